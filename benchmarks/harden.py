@@ -26,6 +26,7 @@ from runback.core.stage import Stage
 from runback.generate.inputs.explore import PRELOAD, Territory, subject_of
 from runback.generate.inputs.subject import Unfit
 from runback.runs.provisions import sandbox_for
+from runback.runs.sites import Site
 from runback.tasks.formats.files import read_rows
 
 MOST = 50
@@ -66,7 +67,7 @@ def write(path, rows):
 
 async def at_random(base, rows, seed):
     tasks = runback.load_tasks(base)
-    async with sandbox_for(tasks, (), (), None, False, preload=PRELOAD) as sandbox:
+    async with sandbox_for(tasks, (), (), Site(), preload=PRELOAD) as sandbox:
         for task, row in zip(tasks, rows, strict=True):
             async with Stage(sandbox) as stage:
                 with Journal.in_memory() as journal:

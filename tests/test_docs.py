@@ -1,5 +1,6 @@
 """The Python examples in the manual run as they are written, on the real local model too."""
 
+import os
 import re
 import subprocess
 import sys
@@ -13,8 +14,11 @@ from runback.generate.catalogue import ORIGINS
 from runback.report.methods import markdown
 from runback.solve.catalogue import MECHANISMS
 from runback.training.catalogue import TRAINING
+from tests.support.cluster import ENV as ON_LOOPBACK
+from tests.support.command import newer_python
 
 PROJECT = Path(__file__).parents[1]
+ON_NEWER_PYTHON = ("harbor.md", "openenv.md")
 EXAMPLES = {
     f"{page.name}:{number}": example
     for page in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
@@ -22,10 +26,12 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
-def test_example(tmp_path, example):
-    (tmp_path / "example.py").write_text(example)
-    result = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True)
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example(tmp_path, name):
+    (tmp_path / "example.py").write_text(EXAMPLES[name])
+    python = newer_python() if name.startswith(ON_NEWER_PYTHON) else Path(sys.executable)
+    env = os.environ | ON_LOOPBACK | {"PATH": f"{python.parent}:{os.environ['PATH']}"}
+    result = subprocess.run([python, "example.py"], cwd=tmp_path, env=env, capture_output=True)
     assert result.returncode == 0, result.stderr.decode()
 
 

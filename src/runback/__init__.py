@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from runback.core.budget import Budget
     from runback.core.chat import Message, Model, Reply, Request, Sampling, Tool, ToolCall, Usage
     from runback.core.errors import BadInput, Halt, Mismatch, ModelFault, RunbackError
-    from runback.core.execution import Limits
+    from runback.core.execution import Limits, Ray
     from runback.models.connection import Connection
     from runback.models.price import Price
     from runback.models.scripted import Scripted
@@ -67,6 +67,7 @@ __all__ = [
     "Model",
     "ModelFault",
     "Price",
+    "Ray",
     "Reply",
     "Request",
     "RunbackError",
@@ -142,7 +143,7 @@ _HOMES = {
     "core.budget": ("Budget",),
     "core.chat": ("Message", "Model", "Reply", "Request", "Sampling", "Usage", "Tool", "ToolCall"),
     "core.errors": ("BadInput", "Halt", "Mismatch", "ModelFault", "RunbackError"),
-    "core.execution": ("Limits",),
+    "core.execution": ("Limits", "Ray"),
     "models.connection": ("Connection",),
     "models.price": ("Price",),
     "models.scripted": ("Scripted",),

@@ -18,7 +18,7 @@ from runback import BadInput, Halt
 from runback.integrations.verl import compute_score, write_rows
 from runback.integrations.verl.score import close_all
 from runback.integrations.verl.truth import truth_of
-from tests.serve.serving import TOKEN, serving
+from tests.support.serving import TOKEN, serving
 from tests.support.tasks import DOUBLE, code, doubling
 
 VERL = Path(__file__).parents[2] / ".venv/verl"

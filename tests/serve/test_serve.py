@@ -1,16 +1,14 @@
 """`runback serve`, as its clients and its operator meet it."""
 
-import json
 import socket
-from http.client import HTTPConnection
 
 import msgspec
 import pytest
 
-from runback import BadInput
+from runback import BadInput, load_tasks
 from runback.serve.guard import Guard, Refused
-from tests.serve.serving import TOKEN, serving
 from tests.support.command import assert_refused, runback
+from tests.support.serving import TOKEN, server
 from tests.support.tasks import DOUBLE, doubling
 
 TASK = {"prompt": "Double it.", "entry_point": "double", "tests": "assert double(4) == 8"}
@@ -20,19 +18,8 @@ RECORD = msgspec.to_builtins(DOUBLE)
 
 @pytest.fixture(scope="module")
 def ask():
-    with serving("--max-body-mb", "1", "--timeout", "0.3") as url:
-
-        def ask(body=None, path="/v1/grade", **headers):
-            body = json.dumps(body) if isinstance(body, dict) else body
-            connection = HTTPConnection(url.removeprefix("http://"))
-            headers = {"Authorization": f"Bearer {TOKEN}"} | headers
-            connection.request("GET" if body is None else "POST", path, body, headers)
-            with connection.getresponse() as response:
-                said = response.status, json.load(response)
-            connection.close()
-            return said
-
-        yield ask
+    with server("--max-body-mb", 1, "--timeout", 0.3, "--tasks", "starter-terminal") as running:
+        yield lambda body=None, path="/v1/grade", **headers: running.ask(path, body, **headers)
 
 
 def one(task=TASK, **fields):
@@ -60,11 +47,21 @@ def test_a_batch_is_graded_in_order_and_within_the_servers_limits(ask):
     assert said["results"][1]["trust"] == "isolated"
 
 
+def test_a_task_that_is_served_is_named_by_its_id_and_may_be_a_world(ask):
+    task = load_tasks("starter-terminal")[0]
+    assert task.id in ask(path="/v1/tasks")[1]["task_ids"]
+    items = [{"task_id": task.id, "solution": each} for each in (task.reference, "true")]
+    assert [each["passed"] for each in ask({"items": items})[1]["results"]] == [True, False]
+
+
 def test_what_is_wrong_with_a_request_is_named_and_the_server_goes_on(ask):
     for body, words in [
         ("{", "not JSON"),
         ({"items": []}, "items"),
         (one(reply="too"), "exactly one of"),
+        (one(task_id="too"), "`items[0].task_id`"),
+        (one(None, task_id="absent"), "no `items[0].task_id` 'absent'"),
+        ("[" * 100_000, "object"),
         (one(answer="x"), "unknown field `answer`"),
         (one({"prompt": "No tests.", "entry_point": "f"}), "tests"),
         (one(TASK | {"kind": "mine:Kind"}), "plugin"),
@@ -85,7 +82,11 @@ def test_only_the_tokens_holder_is_served_and_no_web_page_is(ask):
     assert ask(one(), Authorization=f"Bearer {TOKEN}x")[0] == 401
     assert ask(one(), Origin="http://example.invalid")[0] == 403
     assert ask(one(), Host="example.invalid")[0] == 403
-    assert ask(path="/health", Authorization="")[1]["status"] == "ok"
+    assert ask(path="/health", Authorization="")[1]["status"] == "healthy"
+    assert ask(path="/metrics", Authorization="")[0] == 401
+    assert ask(one(), f"/t/{TOKEN}/v1/grade", Authorization="")[0] == 200
+    for path in (f"/t/{TOKEN}x/v1/grade", "/t//v1/grade", "/t/%FF/v1/grade"):
+        assert ask(one(), path, Authorization="")[0] == 401
 
 
 def test_beyond_loopback_a_long_token_is_needed_and_any_host_name_will_do():
@@ -98,6 +99,11 @@ def test_beyond_loopback_a_long_token_is_needed_and_any_host_name_will_do():
     with pytest.raises(Refused):
         guard.admit("/v1/grade", headers)
     Guard("127.0.0.1").admit("/v1/grade", {"host": "localhost:8377"})
+
+
+def test_a_bound_that_is_none():
+    assert_refused(runback("serve", "--max-waiting", 0), 2, "--max-waiting")
+    assert_refused(runback("serve", "--idle-seconds", "nan"), 2, "--idle-seconds")
 
 
 def test_a_port_that_is_taken():

@@ -4,10 +4,20 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
+import pytest
 
 RUNBACK = [sys.executable, "-m", "runback"]
+
+
+def newer_python() -> Path:
+    """The one that has runback, Harbor and OpenEnv's client."""
+    python = Path(__file__).parents[2] / ".venv/py312/bin/python"
+    if not python.exists():
+        pytest.skip("scripts/test installs Harbor and OpenEnv, if it finds python3.12")
+    return python
 
 
 def runback(*arguments, env=None, before=(), **options) -> subprocess.CompletedProcess:

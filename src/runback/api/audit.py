@@ -21,6 +21,7 @@ from runback.report.progress import Display
 from runback.runs.grading import Setting
 from runback.runs.provisions import Provisions, sandbox_for
 from runback.runs.resumable_file import open_resumable, superseded
+from runback.runs.sites import Site, Where
 from runback.tasks.load import Tasks, TaskSet, as_task_set
 
 
@@ -37,6 +38,7 @@ async def audit_async(
     allow_network: bool = False,
     images: Mapping[str, str] | None = None,
     workers: int | None = None,
+    sandbox: Where = None,
     contained: bool = False,
 ) -> AsyncGenerator[Audit, None]:
     """Audit each task, with no model, and yield what was found in the same order.
@@ -50,9 +52,9 @@ async def audit_async(
     keeper, sound = keeper_for(problems, keep, runs, band), []
     company = Company({name: indexed(other) for name, other in others.items()})
     hidden = [path for other in others.values() for path in other.source]
-    setting = Setting(allow_network, dict(images or {}))
+    setting, site = Setting(allow_network, dict(images or {})), Site(sandbox, workers, contained)
     async with (
-        _auditor(problems, hidden, limits, rigour, setting, workers, contained) as auditor,
+        _auditor(problems, hidden, limits, rigour, setting, site) as auditor,
         aclosing(auditor.audit_all(problems, company)) as audits,
     ):
         async for problem, each in audits:
@@ -77,8 +79,7 @@ async def audit_to_file(
     rigour: Rigour,
     limits: Limits,
     setting: Setting,
-    workers: int | None,
-    contained: bool,
+    site: Site,
     progress: bool,
 ) -> AuditSummary:
     """What `out` already holds of these tasks is not audited again."""
@@ -93,7 +94,7 @@ async def audit_to_file(
         """The tasks before it, or the other sets, may have changed."""
         return earlier.review(next(rest), line) == line
 
-    async with _auditor(tasks, hidden, limits, rigour, setting, workers, contained) as auditor:
+    async with _auditor(tasks, hidden, limits, rigour, setting, site) as auditor:
         keys = {problem.id: auditor.key(problem) for problem in tasks}
         with (
             open_resumable(out, AuditLine, keys.values(), stands) as file,
@@ -134,16 +135,14 @@ async def _auditor(
     limits: Limits,
     rigour: Rigour,
     setting: Setting,
-    workers: int | None,
-    contained: bool,
+    site: Site,
 ) -> AsyncIterator[Auditor]:
     needs = [problem.needs for problem in tasks]
     async with sandbox_for(
         tasks,
         (need for each in needs for need in each),
         [*tasks.source, *hidden],
-        workers,
-        contained,
+        site,
         allow_network=setting.allow_network,
         images=setting.images,
         preload=PRELOAD,

@@ -23,6 +23,7 @@ from runback.runs.episode import Episode
 from runback.runs.folder import JOURNAL, open_to_read
 from runback.runs.oracle import ORACLE
 from runback.runs.provisions import Provisions, sandbox_for
+from runback.runs.sites import Site, Where
 from runback.tasks.adapt import interpreter_at
 from runback.tasks.kinds import STORED
 from runback.tasks.load import TaskSet
@@ -73,6 +74,7 @@ async def fix_async(
     max_cost: float | None = None,
     price: Price | None = None,
     connection: Connection = Connection(),
+    sandbox: Where = None,
     contained: bool = False,
     progress: bool = True,
 ) -> Fix:
@@ -87,10 +89,11 @@ async def fix_async(
         raise BadInput('the test command must be text, such as "pytest -q"')
     if model == ORACLE:
         raise BadInput("the oracle knows no fix for your own checkout: name a model")
-    limits = Limits(command_seconds=command_seconds)
+    limits, site = Limits(command_seconds=command_seconds), Site(sandbox, None, contained)
     here = Path(os.path.realpath(folder))
     root = checkout.root_of(here)
-    interpreter = interpreter_at(python) if python else failing.project_python(root, here)
+    own = failing.project_python(root, here) if site.remote is None else None
+    interpreter = interpreter_at(python) if python else own
     copy = _copy(root, include, out)
     drafted = failing.draft(root, here, copy, test, interpreter, command_seconds)
     settings = seed, sampling, tool_calls, context_window
@@ -98,9 +101,9 @@ async def fix_async(
 
     problem = _recorded(run_folder, drafted)
     if problem is None:
-        async with sandbox_for([drafted], drafted.needs, [root], None, contained) as sandbox:
-            await Provisions(sandbox).survey([drafted.needs])
-            problem = await failing.completed(sandbox, root, drafted)
+        async with sandbox_for([drafted], drafted.needs, [root], site) as box:
+            await Provisions(box).survey([drafted.needs])
+            problem = await failing.completed(box, root, drafted)
     if problem is None:
         return Fix(passed=True)
     if not problem.suite.names:
@@ -124,6 +127,7 @@ async def fix_async(
         max_cost=max_cost,
         price=price,
         connection=connection,
+        sandbox=sandbox,
         contained=contained,
         progress=progress,
     )
@@ -136,8 +140,8 @@ async def fix_async(
     if not (apply and result.passed):
         return result
 
-    async with sandbox_for([problem], problem.needs, [root], None, contained) as sandbox:
-        edits = await failing.edits_of(sandbox, problem, result.patch)
+    async with sandbox_for([problem], problem.needs, [root], site) as box:
+        edits = await failing.edits_of(box, problem, result.patch)
     try:
         write_back(root, copy, edits)
     except Halt as error:

@@ -14,6 +14,7 @@ from runback.report.progress import Display
 from runback.runs.grading import Graded, Grader, Setting, Tally
 from runback.runs.provisions import Provisions, sandbox_for
 from runback.runs.resumable_file import open_resumable, superseded
+from runback.runs.sites import Site, Where
 from runback.tasks.adapt import takes_any_language
 from runback.tasks.formats.rows import OnBad, refuse
 from runback.tasks.formats.samples import Sample, Samples, read_samples
@@ -34,6 +35,7 @@ async def grade_async(
     allow_network: bool = False,
     images: Mapping[str, str] | None = None,
     workers: int | None = None,
+    sandbox: Where = None,
     contained: bool = False,
 ) -> AsyncGenerator[Graded, None]:
     """Grade samples against their tasks' hidden tests, and yield the verdicts in the same order.
@@ -43,9 +45,9 @@ async def grade_async(
     `allow_network` and `images` are as for `run`.
     """
     source = _Source(as_task_set(tasks), samples, skip_bad)
-    setting = Setting(allow_network, dict(images or {}))
+    setting, site = Setting(allow_network, dict(images or {})), Site(sandbox, workers, contained)
     async with (
-        _grader(source, [], limits, stop_early, setting, workers, contained) as grader,
+        _grader(source, [], limits, stop_early, setting, site) as grader,
         aclosing(grader.grade_all(source.stream())) as verdicts,
     ):
         async for graded in verdicts:
@@ -66,8 +68,7 @@ async def grade_to_file(
     brief: bool,
     allow_network: bool,
     images: Mapping[str, str],
-    workers: int | None,
-    contained: bool,
+    site: Site,
     progress: bool,
 ) -> Tally:
     """What `out` already holds of these samples is not graded again."""
@@ -78,9 +79,7 @@ async def grade_to_file(
     if not source.count:
         raise BadInput(f"{samples} holds no samples")
     setting = Setting(allow_network, dict(images))
-    async with _grader(
-        source, [out, superseded(out)], limits, stop_early, setting, workers, contained
-    ) as grader:
+    async with _grader(source, [out, superseded(out)], limits, stop_early, setting, site) as grader:
         grader = replace(grader, brief=brief)
         with (
             open_resumable(out, Graded, map(grader.key, source.read())) as file,
@@ -142,16 +141,14 @@ async def _grader(
     limits: Limits,
     stop_early: bool,
     setting: Setting,
-    workers: int | None,
-    contained: bool,
+    site: Site,
 ) -> AsyncIterator[Grader]:
     hidden = source.hidden + outputs
     async with sandbox_for(
         source.tasks,
         source.needs,
         hidden,
-        workers,
-        contained,
+        site,
         allow_network=setting.allow_network,
         images=setting.images,
     ) as sandbox:

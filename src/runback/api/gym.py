@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from runback.core.budget import Budget
-from runback.core.chat import Sampling
+from msgspec import structs
+
 from runback.core.errors import BadInput, refuse_below_one
 from runback.core.execution import Limits
-from runback.core.interaction import Loop
-from runback.runs.plan import Plan
+from runback.runs.sites import Site, Where
+from runback.runs.stepwise import callers_plan
 from runback.tasks.gym.game import gymnasium
 from runback.tasks.load import Tasks, as_task_set
-from runback.tasks.problem import WorldProblem
 
 if TYPE_CHECKING:
     from gymnasium import Env
@@ -24,6 +23,7 @@ def as_gymnasium(
     limits: Limits = Limits(),
     allow_network: bool = False,
     images: Mapping[str, str] | None = None,
+    sandbox: Where = None,
     contained: bool = False,
     render_mode: None = None,
 ) -> "Env[str, str]":
@@ -40,19 +40,9 @@ def as_gymnasium(
     from runback.api.gym_env import TaskEnv
 
     task_set = as_task_set(tasks)
-    in_worlds = any(isinstance(problem, WorldProblem) for problem in task_set)
-    plan = Plan(
-        model="caller",
-        method="refine",
-        settings={},
-        turns=turns or (Loop().turns if in_worlds else 3),
-        seed=0,
-        system=None,
-        sampling=Sampling(),
-        budget=Budget(),
-        limits=limits,
-        tool_calls="text",
+    plan = structs.replace(
+        callers_plan(task_set, turns, limits),
         allow_network=allow_network,
         images=dict(images or {}),
     )
-    return TaskEnv(task_set, plan, contained)
+    return TaskEnv(task_set, plan, Site(sandbox, None, contained))

@@ -13,12 +13,12 @@ from msgspec import structs
 
 from runback.core.concurrency import blocking_stream
 from runback.core.errors import BadInput, Fault
+from runback.core.execution import OwnedSandbox
 from runback.core.verdict import Verdict
 from runback.runs.plan import Plan
 from runback.runs.provisions import Provisions, sandbox_for
-from runback.runs.stepwise import converse
-from runback.sandbox.local import LocalSandbox
-from runback.tasks.gym.problem import GymProblem
+from runback.runs.sites import Site
+from runback.runs.stepwise import Stepwise, reward_of
 from runback.tasks.load import TaskSet
 from runback.tasks.problem import Problem, WorldProblem
 from runback.tasks.reply import LONGEST_REPLY
@@ -55,9 +55,9 @@ class _Start(NamedTuple):
 class TaskEnv(gymnasium.Env[str, str]):
     """The sandbox starts at the first `reset`, on a thread of its own, and lasts until `close`."""
 
-    def __init__(self, tasks: TaskSet, plan: Plan, contained: bool) -> None:
+    def __init__(self, tasks: TaskSet, plan: Plan, site: Site) -> None:
         self.observation_space, self.action_space = AnyText(), AnyText()
-        self._tasks, self._plan, self._contained = tasks, plan, contained
+        self._tasks, self._plan, self._site = tasks, plan, site
         self._by_id = {problem.id: problem for problem in tasks}
         self._orders: list[_Start | str] = []
         self._server: Generator[str | Verdict | Fault, None, None] | None = None
@@ -87,10 +87,7 @@ class TaskEnv(gymnasium.Env[str, str]):
         if isinstance(told, str):
             self._playing = task_id
             return told, 0.0, False, False, {"task_id": task_id}
-        problem = self._by_id[task_id]
-        # Where each move costs, the return is highest for making none.
-        by_threshold = isinstance(problem, GymProblem) and problem.threshold is not None
-        reward = float(told.passed if told.reward is None or by_threshold else told.reward)
+        reward = reward_of(self._by_id[task_id], told)
         info = {"task_id": task_id, "is_success": told.passed, "status": told.status}
         return "", reward, True, False, info
 
@@ -101,9 +98,7 @@ class TaskEnv(gymnasium.Env[str, str]):
 
     def _ask(self, order: _Start | str) -> str | Verdict:
         self._playing, self._orders[:] = None, [order]
-        self._server = self._server or _serve(
-            self._tasks, self._plan, self._contained, self._orders
-        )
+        self._server = self._server or _serve(self._tasks, self._plan, self._site, self._orders)
         try:
             told = next(self._server)
         except BaseException:
@@ -116,10 +111,10 @@ class TaskEnv(gymnasium.Env[str, str]):
 
 @blocking_stream
 async def _serve(
-    tasks: TaskSet, plan: Plan, contained: bool, orders: list[_Start | str]
+    tasks: TaskSet, plan: Plan, site: Site, orders: list[_Start | str]
 ) -> AsyncGenerator[str | Verdict | Fault, None]:
     """Each time it is asked, it carries out the order that waits. A fault ends only an episode."""
-    async with _sandbox(tasks, plan, contained) as sandbox, AsyncExitStack() as current:
+    async with _sandbox(tasks, plan, site) as sandbox, AsyncExitStack() as current:
         provisions = Provisions(sandbox)
         await provisions.survey([problem.needs for problem in tasks])
         while True:
@@ -132,23 +127,23 @@ async def _serve(
                         current.callback(sandbox.collect, set())
                     if lacking := await provisions.lacking(order.problem):
                         raise Fault(lacking)
-                    episode = converse(order.plan, order.problem, sandbox)
+                    episode = Stepwise(order.plan, order.problem, sandbox)
                     await current.enter_async_context(aclosing(episode))
-                told = await episode.asend(order if isinstance(order, str) else None)
+                news = await (episode.step(order) if isinstance(order, str) else episode.start())
+                told = news if isinstance(news, Verdict) else "\n\n".join(m.content for m in news)
             except Fault as fault:
                 told = fault
             yield told
 
 
 @asynccontextmanager
-async def _sandbox(tasks: TaskSet, plan: Plan, contained: bool) -> AsyncIterator[LocalSandbox]:
+async def _sandbox(tasks: TaskSet, plan: Plan, site: Site) -> AsyncIterator[OwnedSandbox]:
     with TemporaryDirectory(prefix="runback-", ignore_cleanup_errors=True) as snapshots:
         async with sandbox_for(
             tasks,
             (need for problem in tasks for need in problem.needs),
             tasks.source,
-            None,
-            contained,
+            site,
             snapshots=Path(snapshots),
             allow_network=plan.allow_network,
             images=plan.images,

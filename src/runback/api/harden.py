@@ -26,6 +26,7 @@ from runback.models.connection import Connection
 from runback.models.price import Price
 from runback.report.progress import Display
 from runback.runs.provisions import Provisions, sandbox_for
+from runback.runs.sites import Site, Where
 from runback.tasks.formats.native import as_original
 from runback.tasks.formats.rows import refuse
 from runback.tasks.formats.samples import Samples, read_samples
@@ -53,6 +54,7 @@ async def harden_async(
     connection: Connection = Connection(),
     concurrency: int = 16,
     workers: int | None = None,
+    sandbox: Where = None,
     contained: bool = False,
     progress: bool = True,
 ) -> Hardening:
@@ -92,10 +94,10 @@ async def harden_async(
         opened = await stack.enter_async_context(author.opened(journal, display))
         needs = (need for problem in fit for need in problem.needs)
         hidden = [*problems.source, *([Path(contracts)] if contracts else [])]
-        sandbox = await stack.enter_async_context(
-            sandbox_for(fit, needs, hidden, workers, contained, preload=PRELOAD)
+        box = await stack.enter_async_context(
+            sandbox_for(fit, needs, hidden, Site(sandbox, workers, contained), preload=PRELOAD)
         )
-        provisions = Provisions(sandbox)
+        provisions = Provisions(box)
 
         async def work(number: int) -> None:
             nonlocal usage
@@ -116,7 +118,7 @@ async def harden_async(
             account = Account.of(structs.replace(budget, calls=allowed))
             # With no call to keep, a task's executions are forgotten as soon as it is done.
             with nullcontext(journal) if order.has_model else Journal.in_memory() as own:
-                async with Stage(sandbox) as stage:
+                async with Stage(box) as stage:
                     run = Run(
                         journal=own,
                         world=World(opened, stage),
@@ -134,7 +136,7 @@ async def harden_async(
             usage += account.used
             display.finished(bool(done[number].added) if number in done else None)
 
-        at_once = 2 * sandbox.workers if model is None else concurrency
+        at_once = 2 * box.workers if model is None else concurrency
         await for_each(range(len(problems)), work, at_once)
     if faults:
         left = f"{len(faults)} of {len(problems)} tasks are unfinished, so {out} is not written"

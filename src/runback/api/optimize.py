@@ -30,6 +30,7 @@ from runback.report.progress import Display
 from runback.runs.folder import OPTIMIZATION
 from runback.runs.orders import open_to_work
 from runback.runs.provisions import sandbox_for
+from runback.runs.sites import Site, Where
 from runback.solve.folders import is_plain, text_in
 from runback.tasks.adapt import tried_interpreter
 from runback.tasks.languages import PYTHON, language_named
@@ -60,6 +61,7 @@ async def optimize_async(
     connection: Connection = Connection(),
     concurrency: int = 16,
     workers: int | None = None,
+    sandbox: Where = None,
     contained: bool = False,
     progress: bool = True,
 ) -> Optimized:
@@ -107,8 +109,8 @@ async def optimize_async(
         _warn_if_changed(journal, named)
         display = stack.enter_context(Display(None, shown=progress))
         opened = await stack.enter_async_context(author.opened(journal, display))
-        box = sandbox_for((), needs, hidden, workers, contained, preload=PRELOAD)
-        sandbox = await stack.enter_async_context(box)
+        site = Site(sandbox, workers, contained)
+        box = await stack.enter_async_context(sandbox_for((), needs, hidden, site, preload=PRELOAD))
         scorer = Scorer(
             command=score,
             name=order.name,
@@ -116,9 +118,9 @@ async def optimize_async(
             limits=limits,
             seconds=score_seconds,
             python=order.python,
-            places=asyncio.Semaphore(sandbox.workers),
+            places=asyncio.Semaphore(box.workers),
         )
-        world = World(opened, await stack.enter_async_context(Stage(sandbox)))
+        world = World(opened, await stack.enter_async_context(Stage(box)))
         stack.callback(write_trials, journal)
         with halting():
             result = await derive(order, journal, world, scorer, display.finished)

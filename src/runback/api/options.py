@@ -9,6 +9,7 @@ from runback.core.chat import Model, Sampling
 from runback.core.execution import Limits
 from runback.models.connection import Connection
 from runback.models.price import Price
+from runback.runs.sites import Where
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,7 @@ class StudyOptions(TypedDict, total=False):
     connection: Connection
     concurrency: int
     workers: int | None
+    sandbox: Where
     contained: bool
     progress: bool
 
@@ -62,6 +64,7 @@ class TrainOptions(TypedDict, total=False):
     images: Mapping[str, str] | None
     max_cost: float | None
     workers: int | None
+    sandbox: Where
     contained: bool
     progress: bool
 

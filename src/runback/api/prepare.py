@@ -6,11 +6,12 @@ from itertools import chain
 
 from runback.core.concurrency import blocking
 from runback.core.errors import BadInput, Fault, refuse_below_one
+from runback.core.execution import OwnedSandbox
 from runback.core.records import fingerprint
 from runback.core.text import one_line
 from runback.core.workspace import Environment
 from runback.runs.provisions import sandbox_for
-from runback.sandbox.local import LocalSandbox
+from runback.runs.sites import Site, Where
 from runback.tasks.load import Tasks, as_task_set
 from runback.tasks.problem import WorldProblem
 
@@ -21,6 +22,7 @@ async def prepare_async(
     limit: int | None = None,
     images: Mapping[str, str] | None = None,
     allow_network: bool = False,
+    sandbox: Where = None,
     contained: bool = False,
     progress: bool = True,
 ) -> dict[str, str | None]:
@@ -37,23 +39,22 @@ async def prepare_async(
         task_set,
         needs,
         task_set.source,
-        None,
-        contained,
+        Site(sandbox, None, contained),
         allow_network=allow_network,
         images=images,
-    ) as sandbox:
+    ) as box:
         for number, problem in enumerate(task_set, 1):
             faults[problem.id] = None
             for environment in problem.environments if isinstance(problem, WorldProblem) else ():
                 if (key := fingerprint(environment)) not in tried:
                     if progress:
                         print(f"{number}/{len(task_set)} {one_line(problem.id)}", file=sys.stderr)
-                    tried[key] = await _fault_of(sandbox, environment)
+                    tried[key] = await _fault_of(box, environment)
                 faults[problem.id] = faults[problem.id] or tried[key]
     return faults
 
 
-async def _fault_of(sandbox: LocalSandbox, environment: Environment) -> str | None:
+async def _fault_of(sandbox: OwnedSandbox, environment: Environment) -> str | None:
     try:
         workspace = await sandbox.open(environment)
     except (Fault, BadInput) as fault:

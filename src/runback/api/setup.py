@@ -30,6 +30,7 @@ from runback.runs.bench import Bench
 from runback.runs.oracle import ORACLE, turns_needed
 from runback.runs.plan import Plan
 from runback.runs.provisions import Provisions, sandbox_for
+from runback.runs.sites import Site, Where
 from runback.solve.catalogue import Choice, recipe_from, settings_of
 from runback.tasks.adapt import for_the_oracle, without_contract
 from runback.tasks.load import Tasks, TaskSet, as_task_set
@@ -62,6 +63,7 @@ class Setup:
     connection: Connection = Connection()
     concurrency: int = 16
     workers: int | None = None
+    sandbox: Where = None
     contained: bool = False
     progress: bool = True
     private: Sequence[Path] = ()
@@ -147,6 +149,8 @@ class Setup:
         fitness.refuse_misfits(plan, self.problems)
         fitness.check_model(plan, self.model)
         if self.agent is not None:
+            if self.site.remote is not None:
+                raise BadInput("--agent runs from this machine's files: use --sandbox local")
             unused = {
                 "--system": self.system,
                 "--tool-calls": self.tool_calls,
@@ -174,8 +178,7 @@ class Setup:
                     self.problems,
                     chain(tools, *needs),
                     self.hidden,
-                    self.workers,
-                    self.contained,
+                    self.site,
                     snapshots=self.folder / "snapshots",
                     allow_network=self.allow_network,
                     images=self.images,
@@ -227,6 +230,10 @@ class Setup:
             flag = f"--{self.critic_is}-price"
             critic = await opened(other.model, other.connection, other.price, flag)
         return model, critic
+
+    @property
+    def site(self) -> Site:
+        return Site(self.sandbox, self.workers, self.contained)
 
     @property
     def hidden(self) -> list[Path]:

@@ -25,6 +25,7 @@ from runback.models.connection import Connection
 from runback.models.price import Price
 from runback.report.progress import Display
 from runback.runs.provisions import sandbox_for
+from runback.runs.sites import Site, Where
 from runback.tasks.kinds import preload_of
 from runback.tasks.load import Tasks, as_task_set
 from runback.tasks.repository import interpreters
@@ -54,6 +55,7 @@ async def synth_async(
     images: Mapping[str, str] | None = None,
     concurrency: int = 16,
     workers: int | None = None,
+    sandbox: Where = None,
     contained: bool = False,
     progress: bool = True,
 ) -> Yield:
@@ -96,19 +98,18 @@ async def synth_async(
         store = stack.enter_context(open_store(Path(out), order))
         display = stack.enter_context(Display(count, shown=progress))
         opened = await stack.enter_async_context(author.opened(store.journal, display))
-        sandbox = await stack.enter_async_context(
+        box = await stack.enter_async_context(
             sandbox_for(
                 maker.given,
                 needs,
                 [store.folder, *maker.hidden],
-                workers,
-                contained,
+                Site(sandbox, workers, contained),
                 allow_network=allow_network,
                 images=images,
                 preload=(*preload_of(maker.kinds), *maker.preload, *audit.PRELOAD),
             )
         )
-        world = World(opened, await stack.enter_async_context(Stage(sandbox)))
+        world = World(opened, await stack.enter_async_context(Stage(box)))
         shop = Workshop(
             run=Run(
                 journal=store.journal,

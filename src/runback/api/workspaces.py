@@ -13,12 +13,12 @@ from msgspec import Struct
 from runback.core import workspace as core
 from runback.core.concurrency import Kept
 from runback.core.errors import BadInput, SandboxFault
-from runback.core.execution import Limits
+from runback.core.execution import Limits, OwnedSandbox
 from runback.core.stage import Stage
 from runback.core.workspace import Environment, Image, SnapshotLost, Source, Stopped
 from runback.runs.provisions import sandbox_for
+from runback.runs.sites import Site, Where
 from runback.sandbox.images.names import origin_of
-from runback.sandbox.local import LocalSandbox
 from runback.tasks.load import Tasks, TaskSet, as_task_set
 from runback.tasks.problem import Problem
 from runback.tasks.shell import ShellTask
@@ -40,7 +40,7 @@ class Executed(Struct, frozen=True, kw_only=True):
 
 
 class _Start(NamedTuple):
-    sandbox: LocalSandbox
+    sandbox: OwnedSandbox
     task: ShellTask
     first: core.Workspace
 
@@ -162,6 +162,7 @@ def workspace(
     image: str | Path | None = None,
     allow_network: bool = False,
     folder: str | Path | None = None,
+    sandbox: Where = None,
 ) -> Workspace:
     """A file system with a live Bash in it, in the sandbox. Use it with `with`, or `close` it.
 
@@ -169,7 +170,9 @@ def workspace(
     it lies over `image`, or over the host's system folders. `files` are written into it. Snapshots
     end with it, unless they are kept in `folder`, from which a later process can restore them.
     """
-    given = _files({} if files is None else files)
+    given, site = _files({} if files is None else files), Site(sandbox)
+    if folder is not None and site.remote is not None:
+        raise BadInput("a remote sandbox keeps no snapshot in a folder of this machine's")
     if task is None:
         tasks = TaskSet([])
         environment = Environment(image=_image(image), network=True)
@@ -180,7 +183,7 @@ def workspace(
         tasks = as_task_set(task if isinstance(task, Iterable | Path) else [task])
         shell = _shell_of(tasks)
     with ExitStack() as ending:
-        kept = ending.enter_context(Kept(_started(tasks, shell, allow_network, folder)))
+        kept = ending.enter_context(Kept(_started(tasks, shell, site, allow_network, folder)))
         first = Workspace(kept, kept.value.first)
         if given:
             first._put(given)
@@ -190,14 +193,13 @@ def workspace(
 
 @asynccontextmanager
 async def _started(
-    tasks: TaskSet, shell: ShellTask, allow_network: bool, folder: str | Path | None
+    tasks: TaskSet, shell: ShellTask, site: Site, allow_network: bool, folder: str | Path | None
 ) -> AsyncIterator[_Start]:
     async with sandbox_for(
         tasks,
         (need for problem in tasks for need in problem.needs),
         tasks.source,
-        None,
-        False,
+        site,
         snapshots=None if folder is None else Path(folder).absolute(),
         allow_network=allow_network,
     ) as sandbox:

@@ -41,6 +41,8 @@ def audit(
     allow_network: options.AllowNetwork = False,
     images: options.Images = None,
     workers: options.Workers = None,
+    sandbox: options.Sandbox = None,
+    ray: options.Ray = None,
     contained: options.Contained = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -54,6 +56,7 @@ def audit(
     from runback.core.concurrency import wait_for
     from runback.generate.audit.exam import Rigour
     from runback.runs.grading import Setting
+    from runback.runs.sites import Site
 
     bounds = None if band is None else _bounds(band)
     limits = options.limits_of(cpu_seconds, memory, command_seconds)
@@ -81,8 +84,7 @@ def audit(
                 rigour=Rigour(repeats=repeats, mutants=mutants),
                 limits=limits,
                 setting=setting,
-                workers=workers,
-                contained=contained,
+                site=Site(options.where(sandbox, ray), workers, contained),
                 progress=not quiet,
             )
         )

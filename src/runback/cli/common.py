@@ -137,6 +137,8 @@ def _arguments(
     cpu_seconds: options.CpuSeconds = 5,
     memory: options.Memory = 1024,
     workers: options.Workers = None,
+    sandbox: options.Sandbox = None,
+    ray: options.Ray = None,
     contained: options.Contained = False,
     quiet: options.Quiet = False,
 ) -> dict[str, Any]:
@@ -198,6 +200,7 @@ def _arguments(
         "connection": connection(base_url),
         "concurrency": concurrency,
         "workers": workers,
+        "sandbox": options.where(sandbox, ray),
         "contained": contained,
         "progress": not quiet,
     }

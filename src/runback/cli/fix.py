@@ -56,6 +56,7 @@ def fix(
     base_url: Annotated[
         str | None, Option(metavar="URL", help="The model server's address.")
     ] = None,
+    sandbox: options.Sandbox = None,
     contained: options.Contained = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -88,6 +89,7 @@ def fix(
                 max_cost=max_cost,
                 price=None if price is None else runback.Price.parse(price),
                 connection=runback.Connection(base_url=base_url),
+                sandbox=sandbox,
                 contained=contained,
                 progress=not quiet,
             )

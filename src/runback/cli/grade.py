@@ -33,6 +33,8 @@ def grade(
     allow_network: options.AllowNetwork = False,
     images: options.Images = None,
     workers: options.Workers = None,
+    sandbox: options.Sandbox = None,
+    ray: options.Ray = None,
     contained: options.Contained = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -42,6 +44,7 @@ def grade(
     """
     from runback.api.grading import grade_to_file
     from runback.core.concurrency import wait_for
+    from runback.runs.sites import Site
 
     limits = options.limits_of(cpu_seconds, memory, command_seconds)
     remapped = options.pairs("--image", images)
@@ -58,8 +61,7 @@ def grade(
                 brief=brief,
                 allow_network=allow_network,
                 images=remapped,
-                workers=workers,
-                contained=contained,
+                site=Site(options.where(sandbox, ray), workers, contained),
                 progress=not quiet,
             )
         )

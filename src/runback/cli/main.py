@@ -75,9 +75,9 @@ def _top(
 ) -> None:
     """Run what a language model writes, and tell it what happened."""
     if version:
-        from importlib import metadata
+        from runback.core.release import release
 
-        print("runback", metadata.version("runback"))
+        print("runback", release())
         raise typer.Exit
     if plugins:
         runback.plug_in(*plugins)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
+import runback
 from runback.core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -47,6 +48,11 @@ Contained = Annotated[
     bool,
     Option("--contained", help="The job is contained already: run even with no isolation."),
 ]
+Sandbox = Annotated[
+    str | None,
+    option("URL", "Run programs on this `runback serve`. [default: $RUNBACK_SANDBOX, or local]"),
+]
+Ray = Annotated[str | None, option("ADDRESS", "Run programs on a Ray cluster: auto, or HOST:PORT.")]
 AllowNetwork = Annotated[
     bool, Option("--allow-network", help="Give the network to tasks that ask for it.")
 ]
@@ -86,6 +92,12 @@ def limits_of(cpu_seconds: float, memory: int, command_seconds: float = 60) -> "
 
     limits = Limits(cpu_seconds=cpu_seconds, memory_mb=memory, command_seconds=command_seconds)
     return limits.timed(cpu_seconds)
+
+
+def where(sandbox: str | None, ray: str | None) -> "str | runback.Ray | None":
+    if sandbox is not None and ray is not None:
+        raise BadInput("programs run in one place: give --sandbox or --ray, not both")
+    return sandbox if ray is None else runback.Ray(ray)
 
 
 def pairs(flag: str, given: list[str] | None) -> dict[str, str]:

@@ -16,6 +16,7 @@ def prepare(
     allow_network: options.AllowNetwork = False,
     columns: options.Columns = None,
     skip_bad: options.SkipBad = False,
+    sandbox: options.Sandbox = None,
     contained: options.Contained = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -25,6 +26,7 @@ def prepare(
     """
     from runback.api.prepare import prepare as prepare_tasks
     from runback.core.cache import cache_folder
+    from runback.runs.sites import Site
 
     remap = options.pairs("--image", images)
     loaded = options.load(tasks, columns, limit=limit, skip_bad=skip_bad)
@@ -33,12 +35,14 @@ def prepare(
             loaded,
             images=remap,
             allow_network=allow_network,
+            sandbox=sandbox,
             contained=contained,
             progress=not quiet,
         )
     failed = {task: fault for task, fault in faults.items() if fault}
     for task, fault in failed.items():
         print(one_line(f"{task}: {fault}"))
-    print(f"{len(faults) - len(failed)} of {len(faults)} tasks are ready in {cache_folder()}")
+    cache = cache_folder() if Site(sandbox).remote is None else "the server's cache"
+    print(f"{len(faults) - len(failed)} of {len(faults)} tasks are ready in {cache}")
     if failed:
         raise Halt(f"{len(failed)} of {len(faults)} tasks could not be prepared")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from runback.cli.options import Contained, Memory
+from runback.cli.options import Contained, Memory, Ray, Sandbox, where
 
 _TIMED_OUT, _KILLED = 124, 137
 
@@ -14,6 +14,7 @@ def execute(
     command: Annotated[list[str], Argument(metavar="-- COMMAND...")],
     timeout: Annotated[float, Option(metavar="S", help="Seconds, of wall time and of CPU.")] = 60,
     memory: Memory = 1024,
+    sandbox: Sandbox = None,
     contained: Contained = False,
 ) -> None:
     """Run one command in a fresh sandbox, passing on its output and its status.
@@ -24,26 +25,34 @@ def execute(
     """
     from runback.core.concurrency import wait_for
     from runback.core.execution import Limits
-    from runback.sandbox.attached import run_attached
+    from runback.runs.sites import Site
+    from runback.sandbox.attached import run_apart, run_attached
 
     limits = Limits(cpu_seconds=timeout, wall_seconds=timeout, memory_mb=memory)
-    outcome = wait_for(run_attached(command, limits, contained))
+    if (site := Site(sandbox, 1, contained)).remote is None:
+        outcome = wait_for(run_attached(command, limits, contained))
+    else:
+        outcome = wait_for(run_apart(command, limits, site.sandbox()))
     if outcome.exceeded:
         print(f"runback: the command {limits.describe(outcome.exceeded)}", file=sys.stderr)
         raise Exit(_TIMED_OUT if outcome.exceeded in ("cpu", "wall") else _KILLED)
     raise Exit(outcome.exit_code if outcome.exit_code >= 0 else 128 - outcome.exit_code)
 
 
-def doctor(contained: Contained = False) -> None:
-    """Say which isolation this host allows, and how to get more.
+def doctor(sandbox: Sandbox = None, ray: Ray = None, contained: Contained = False) -> None:
+    """Say which isolation this host allows, and how to get more. Or try a remote sandbox.
 
     Example: runback doctor
     """
     from runback.core.concurrency import wait_for
-    from runback.sandbox.diagnosis import diagnose
+    from runback.runs.sites import Site
+    from runback.sandbox.diagnosis import diagnose, diagnose_remote
+
+    site = Site(where(sandbox, ray), None, contained)
+    findings = diagnose(contained) if site.remote is None else diagnose_remote(site.sandbox())
 
     async def show() -> None:
-        async for name, finding in diagnose(contained):
+        async for name, finding in findings:
             print(f"{name:<12}{finding}")
 
     wait_for(show())

@@ -1,11 +1,14 @@
 """`runback serve`."""
 
 import os
+from importlib.util import find_spec
 from typing import Annotated
+
+from typer import Option
 
 from runback.cli import options
 from runback.cli.options import option
-from runback.core.execution import Limits
+from runback.core.errors import Halt
 
 
 def serve(
@@ -13,29 +16,66 @@ def serve(
     host: Annotated[
         str, option("ADDRESS", "Any but loopback needs a token, in RUNBACK_TOKEN.")
     ] = "127.0.0.1",
+    tasks: Annotated[
+        str | None, option("TASKS", "Tasks that clients may name by their ids.", "--tasks")
+    ] = None,
+    timeout: options.CpuSeconds = 5,
+    memory_mb: options.Memory = 1024,
+    command_seconds: options.CommandSeconds = 60,
+    max_seconds: Annotated[float, option("S", "The most time that a client may ask for.")] = 3600,
+    max_memory_mb: Annotated[int, option("MB", "The most memory that it may ask for.")] = 8192,
     max_body_mb: Annotated[int, option("MB", "The largest request.")] = 64,
-    timeout: options.CpuSeconds = Limits().cpu_seconds,
-    memory_mb: options.Memory = Limits().memory_mb,
+    max_upload_mb: Annotated[int, option("MB", "The files that one --sandbox may send.")] = 4096,
+    max_waiting: Annotated[int, option("N", "Requests that may wait for a place.")] = 1024,
+    wait_seconds: Annotated[float, option("S", "How long, before they are refused.")] = 60,
+    max_sessions: Annotated[int, option("N", "Open episodes and --sandbox clients.")] = 256,
+    idle_seconds: Annotated[float, option("S", "After which an idle one is closed.")] = 600,
+    drain_seconds: Annotated[float, option("S", "For work under way, after SIGTERM.")] = 25,
+    allow_network: options.AllowNetwork = False,
+    allow_images: Annotated[
+        bool, Option("--allow-images", help="Pull and build clients' images, outside the sandbox.")
+    ] = False,
+    images: options.Images = None,
     workers: options.Workers = None,
     contained: options.Contained = False,
 ) -> None:
-    """Grade answers for other machines, over HTTP. It prints its URL once it is ready.
+    """Run programs, grade answers and host episodes for others. It prints its URL once it is ready.
 
-    Example: runback serve --port 8377
+    Example: runback serve --port 8377 --tasks starter
     """
+    if not all(map(find_spec, ("starlette", "uvicorn", "websockets", "prometheus_client"))):
+        raise Halt('the server needs an extra: in the clone, pip install ".[serve]"')
     from runback.core.concurrency import wait_for
+    from runback.sandbox.remote.wire import TOKEN_VARIABLE
     from runback.serve import server
     from runback.serve.guard import Guard
-    from runback.serve.wire import TOKEN_VARIABLE
+    from runback.serve.terms import Terms
+    from runback.tasks.load import TaskSet
 
+    guard = Guard(host, os.environ.get(TOKEN_VARIABLE, "").strip())
+    terms = Terms(
+        limits=options.limits_of(timeout, memory_mb, command_seconds),
+        max_seconds=max_seconds,
+        max_memory_mb=max_memory_mb,
+        max_body_mb=max_body_mb,
+        max_upload_mb=max_upload_mb,
+        max_waiting=max_waiting,
+        wait_seconds=wait_seconds,
+        max_sessions=max_sessions,
+        idle_seconds=idle_seconds,
+        drain_seconds=drain_seconds,
+        allow_network=allow_network,
+        allow_images=allow_images,
+        images=options.pairs("--image", images),
+    )
     wait_for(
         server.serve(
-            Guard(host, os.environ.get(TOKEN_VARIABLE, "").strip()),
+            guard,
             port,
-            limits=Limits(memory_mb=memory_mb).timed(timeout),
+            terms,
+            TaskSet([]) if tasks is None else options.load(tasks, None),
             workers=workers,
             contained=contained,
-            max_body_mb=max_body_mb,
             ready=lambda url: print(url, flush=True),
         )
     )

@@ -10,7 +10,7 @@ from runback.cli import options
 from runback.cli.common import OF_A_BUDGET, OF_SOLVING, OF_TASKS, OF_WORLDS, working
 from runback.cli.options import option
 
-_OF_PROGRAMS = ("limits", "cpu_seconds", "memory", "workers", "contained")
+_OF_PROGRAMS = ("limits", "cpu_seconds", "memory", "workers", "sandbox", "ray", "contained")
 
 
 @working(without=(*OF_SOLVING, *OF_TASKS, *OF_WORLDS, *OF_A_BUDGET, *_OF_PROGRAMS, "out"))

@@ -37,6 +37,18 @@ async def together(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     raise first
 
 
+async def first_of(*works: Awaitable[T]) -> T:
+    """What the first to end returns or raises, once the others are cancelled and have ended."""
+    tasks = [asyncio.ensure_future(work) for work in works]
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    return next(task for task in tasks if task in ended).result()
+
+
 async def for_each(
     items: Sequence[T], function: Callable[[T], Awaitable[object]], at_once: int
 ) -> None:

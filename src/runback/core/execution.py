@@ -5,7 +5,7 @@ All three records are plain data, so a sandbox can be on another machine.
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Self
 
 from msgspec import Struct, structs
 
@@ -132,3 +132,30 @@ class Sandbox(Protocol):
 
     async def release(self, snapshots: Collection[str]) -> None:
         """The caller is done with these. They go, unless the sandbox has a folder to keep them."""
+
+
+class OwnedSandbox(Sandbox, Protocol):
+    """A sandbox as whoever opens it sees it. Its properties hold once it is entered."""
+
+    @property
+    def workers(self) -> int: ...
+
+    @property
+    def isolation(self) -> Isolation: ...
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        """What that level does not stop on its host."""
+
+    async def __aenter__(self) -> Self: ...
+
+    async def __aexit__(self, *exception: object) -> None: ...
+
+    def collect(self, named: set[str]) -> None:
+        """Delete every other snapshot. No workspace may be open."""
+
+
+class Ray(Struct, frozen=True):
+    """A Ray cluster on which to run programs: `auto`, or its head's `HOST:PORT`."""
+
+    address: str = "auto"

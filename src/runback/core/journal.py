@@ -14,6 +14,7 @@ from typing import Any, Self, TypeVar
 import msgspec
 
 from runback.core.database import Format
+from runback.core.mounts import refuse_network
 from runback.core.records import to_json
 
 T = TypeVar("T")
@@ -47,6 +48,8 @@ class Journal:
     def __init__(self, path: Path, *, writable: bool) -> None:
         self.path = path
         self._writable = writable
+        if writable and path is not _NOWHERE:
+            refuse_network(path)
         with self._explained():
             uri = f"{path.absolute().as_uri()}?mode={'rwc' if writable else 'ro'}"
             place = ":memory:" if path is _NOWHERE else uri

@@ -41,11 +41,16 @@ class Stage:
     async def __aexit__(self, *exception: object) -> None:
         while self._branches:
             await self._branches.pop().__aexit__()
-        while self._opened:
-            await self._opened.pop().close()
-        taken, self._taken, self._resting = self._taken, [], {}
+        await self.close_workspaces()
+        taken, self._taken = self._taken, []
         if taken:
             await self.sandbox.release(taken)
+
+    async def close_workspaces(self) -> None:
+        """Their snapshots stay."""
+        self._resting = {}
+        while self._opened:
+            await self._opened.pop().close()
 
     def branch(self, inherits: str | None = None) -> "Stage":
         """It starts empty, but for the workspace that rests at the snapshot which it `inherits`."""

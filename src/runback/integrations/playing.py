@@ -17,7 +17,7 @@ from runback.core.budget import Budget
 from runback.core.chat import Message, Reply, Request, Sampling
 from runback.core.concurrency import for_each
 from runback.core.errors import BadInput, Fault, Halt, VerifierFault, refuse_below_one
-from runback.core.execution import Limits
+from runback.core.execution import Limits, OwnedSandbox
 from runback.core.journal import Journal
 from runback.core.records import fingerprint
 from runback.core.run import Effect, Run, World
@@ -28,7 +28,6 @@ from runback.feedback.catalogue import USUAL, Feedback, channels_in
 from runback.runs.episode import Episode, play_out, run_for
 from runback.runs.plan import Plan
 from runback.runs.provisions import Provisions
-from runback.sandbox.local import LocalSandbox
 from runback.tasks.problem import Problem, WorldProblem
 from runback.training.rewards.catalogue import reward_named
 from runback.training.rewards.reward import Measure, Reward
@@ -139,7 +138,7 @@ class _Asked(Fault):
 
 
 class Player:
-    def __init__(self, sandbox: LocalSandbox) -> None:
+    def __init__(self, sandbox: OwnedSandbox) -> None:
         self.sandbox, self.provisions = sandbox, Provisions(sandbox)
         self.at_once = 2 * sandbox.workers
 
@@ -211,7 +210,7 @@ class Player:
 
 
 @asynccontextmanager
-async def open_player(sandbox: LocalSandbox) -> AsyncIterator[Player]:
+async def open_player(sandbox: OwnedSandbox) -> AsyncIterator[Player]:
     async with sandbox:
         yield Player(sandbox)
 

@@ -16,6 +16,7 @@ from msgspec import structs
 from runback.core.database import Format
 from runback.core.errors import BadInput
 from runback.core.files import writing
+from runback.core.mounts import refuse_network
 from runback.core.records import to_json
 from runback.memory.entries import Entry, Lesson, Origin, Type, steps_in
 from runback.solve.skills import LONGEST_NAME
@@ -50,6 +51,8 @@ class Store:
         if is_new:
             with writing(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
+        if mode != "ro":
+            refuse_network(path)
         # Only SQLite opens the file: to close it anywhere would drop all of this process's locks.
         is_writable = os.access(path.parent, os.W_OK) and (is_new or os.access(path, os.W_OK))
         if mode != "ro" and not is_writable:

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from runback.core.chat import Model, Reply, Request, Usage
 from runback.core.errors import Fault
+from runback.core.execution import OwnedSandbox
 from runback.core.journal import Journal
 from runback.core.run import World
 from runback.core.stage import Stage
@@ -18,7 +19,6 @@ from runback.runs.oracle import Oracle
 from runback.runs.plan import Plan
 from runback.runs.provisions import Provisions
 from runback.runs.summary import Isolation
-from runback.sandbox.local import LocalSandbox
 from runback.tasks.problem import Problem
 
 
@@ -35,7 +35,7 @@ class Bench:
     model: Model | None
     """Without one, the oracle answers."""
     critic: Model | None
-    sandbox: LocalSandbox
+    sandbox: OwnedSandbox
     provisions: Provisions
     watcher: Watcher
     finder: Finder | None = None

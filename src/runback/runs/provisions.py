@@ -9,8 +9,8 @@ from pathlib import Path
 from runback.core.cache import cache_folder
 from runback.core.concurrency import together
 from runback.core.errors import Halt, RunbackError
-from runback.core.execution import Limits, Program, Sandbox
-from runback.sandbox.local import LocalSandbox
+from runback.core.execution import Limits, OwnedSandbox, Program, Sandbox
+from runback.runs.sites import Site
 from runback.tasks.kinds import preload_for
 from runback.tasks.load import TaskSet
 from runback.tasks.problem import Need, Problem, WorldProblem
@@ -23,23 +23,20 @@ def sandbox_for(
     problems: Collection[Problem] | TaskSet,
     needs: Iterable[Need],
     hidden: Sequence[Path],
-    workers: int | None,
-    contained: bool,
+    site: Site,
     *,
     snapshots: Path | None = None,
     allow_network: bool = False,
     images: Mapping[str, str] | None = None,
     preload: Iterable[str] = (),
-) -> LocalSandbox:
-    sandbox = LocalSandbox(
-        workers=workers,
+) -> OwnedSandbox:
+    sandbox = site.sandbox(
         preload=sorted({*preload_for(problems), *preload}),
         hidden=[*hidden, cache_folder()],
         toolchains=sorted({need.prefix for need in needs if need.prefix}),
-        contained=contained,
         snapshots=snapshots,
         allow_network=allow_network,
-        images=images,
+        images=dict(images or {}),
     )
     if images:
         _warn_of_unmatched(images, problems)
@@ -93,13 +90,16 @@ class Provisions:
     async def lacking(self, problem: Problem) -> str | None:
         """Why the problem cannot be graded here, if it cannot."""
         for need in problem.needs:
-            if need not in self._met:
-                async with self._trying:
-                    if need not in self._met and not await self._try(need):
-                        _log.warning("tasks will be unscored, for lack of: %s", need.name)
-            if not self._met[need]:
+            if not await self.has(need):
                 return f"this is missing: {need.name}"
         return None
+
+    async def has(self, need: Need) -> bool:
+        if need not in self._met:
+            async with self._trying:
+                if need not in self._met and not await self._try(need):
+                    _log.warning("tasks will be unscored, for lack of: %s", need.name)
+        return self._met[need]
 
     async def _try(self, need: Need) -> bool:
         outcome = await self._sandbox.run(Program(need.probe, limits=_FOR_A_PROBE))

@@ -1,13 +1,14 @@
 """One command in a fresh sandbox, attached to this process's standard streams."""
 
 import os
+import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
 from runback.core.errors import Halt
-from runback.core.execution import Command, Limits, Outcome, Program
+from runback.core.execution import Command, Limits, Outcome, OwnedSandbox, Program
 from runback.sandbox.local import LocalSandbox
 
 
@@ -36,6 +37,18 @@ async def run_attached(argv: Sequence[str], limits: Limits, contained: bool = Fa
             os.close(reading)
     if failures:
         raise Halt(f"cannot pass on the command's output: {failures[0].strerror}")
+    return outcome
+
+
+async def run_apart(argv: Sequence[str], limits: Limits, sandbox: OwnedSandbox) -> Outcome:
+    """In a sandbox that cannot stream: its input is read to the end first, and its output last."""
+    async with sandbox:
+        stdin = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+        outcome = await sandbox.run(Program(Command(tuple(argv)), stdin, limits))
+    with suppress(BrokenPipeError):
+        sys.stderr.buffer.write(outcome.stderr)
+        sys.stderr.buffer.flush()
+        sys.stdout.buffer.write(outcome.stdout)
     return outcome
 
 

@@ -51,8 +51,10 @@ class PreloadFault(SandboxFault):
 class Cell:
     """An enclosure with a warden in it. It runs one program at a time."""
 
-    def __init__(self, toolchains: Sequence[Path], python: str | None) -> None:
-        self.python = python
+    def __init__(
+        self, preload: Sequence[str], toolchains: Sequence[Path], python: str | None
+    ) -> None:
+        self.preload, self.python = tuple(preload), python
         self.clock = Clock()
         """That of the call which it is serving."""
         self._scratch = b""
@@ -85,7 +87,7 @@ class Cell:
         toolchains: Sequence[Path],
         python: str | None,
     ) -> Self:
-        cell = cls(toolchains, python)
+        cell = cls(preload, toolchains, python)
         try:
             cell._send(
                 {

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from runback.core.execution import MB, Limits
+from runback.core.mounts import network_under
 from runback.sandbox.syscalls import MACHINES
 
 NOBODY = 65534
@@ -74,9 +75,10 @@ def can_change_user() -> bool:
 
 
 def temporary_folder() -> str:
-    """One from which programs can be started, if there is any."""
+    """One on this machine from which programs can be started, if there is any."""
     for folder in (tempfile.gettempdir(), "/var/tmp", "/dev/shm"):
-        if os.access(folder, os.W_OK) and not os.statvfs(folder).f_flag & os.ST_NOEXEC:
+        is_usable = os.access(folder, os.W_OK) and not network_under(folder)
+        if is_usable and not os.statvfs(folder).f_flag & os.ST_NOEXEC:
             return os.path.realpath(folder)
     return os.path.realpath(tempfile.gettempdir())
 

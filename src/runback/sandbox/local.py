@@ -1,6 +1,7 @@
 """The sandbox on this machine: a pool of warm cells, started as they are needed."""
 
 import asyncio
+import copy
 import socket
 from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from runback.sandbox.workspaces.engine import Engine
 
 _PROBE = "runback.sandbox.inside.probe"
+_OWN_MODULES = (_PROBE, "runback.sandbox.inside.resident")
+_VARIETIES = 4
+"""So many sorts of cell stay warm side by side, in a sandbox that has annexes."""
 
 
 class LocalSandbox:
@@ -52,12 +56,16 @@ class LocalSandbox:
         images: Mapping[str, str] | None = None,
     ) -> None:
         if reason := host.unsupported():
-            raise Halt(f"the sandbox cannot run on this host: {reason}")
+            raise Halt(
+                f"the sandbox cannot run on this host: {reason}; use --sandbox URL, which "
+                "`runback doctor` says how to get"
+            )
         if workers is not None and workers < 1:
             raise BadInput(f"the number of workers must be 1 or more, not {workers}")
         self.workers = workers or host.workers()
         self._places = asyncio.Semaphore(self.workers)
-        self._preload = [*preload, _PROBE, "runback.sandbox.inside.resident"]
+        self._cores = asyncio.Semaphore(self.workers)
+        self._preload = (*preload, *_OWN_MODULES)
         self._toolchains = list(toolchains)
         self._hidden = list(hidden)
         for private in (Path.home, Path.cwd):
@@ -78,7 +86,10 @@ class LocalSandbox:
         self.refusals: dict[Isolation, str] = {}
         """Why each stronger level is not in force."""
         self._idle: list[Cell] = []
-        self._residences: list[Residence] = []
+        self._residences: list[tuple[object, Residence]] = []
+        """Each with its owner, the latest last."""
+        self._owner: object = None
+        self._varieties = 1
 
     async def __aenter__(self) -> Self:
         """Finds a level of isolation that works, before anything is spent that depends on it."""
@@ -110,9 +121,26 @@ class LocalSandbox:
 
     async def __aexit__(self, *exception: object) -> None:
         while self._residences:
-            await self._vacate(self._residences.pop())
+            await self._vacate(self._residences.pop()[1])
         while self._idle:
             self._idle.pop().close()
+        await self.close_workspaces()
+
+    def annex(
+        self, preload: Sequence[str], *, allow_network: bool = False, trusted: bool = False
+    ) -> Self:
+        """A sandbox on the same workers and warm cells, with workspaces and snapshots of its own.
+
+        It is not entered, and ends with `close_workspaces`. Unless its caller is `trusted`, no
+        process that has run a program of its own goes on to run another's.
+        """
+        self._varieties = _VARIETIES
+        annex = copy.copy(self)
+        annex._preload, annex._allow_network = (*preload, *_OWN_MODULES), allow_network
+        annex._workspaces, annex._owner = None, None if trusted else object()
+        return annex
+
+    async def close_workspaces(self) -> None:
         workspaces, self._workspaces = self._workspaces, None
         if workspaces:
             await workspaces.close()
@@ -175,7 +203,7 @@ class LocalSandbox:
             raise SandboxFault("workspaces need namespaces or Landlock: see `runback doctor`")
         engine = Engine if self.isolation == "namespaces" else partial(CopyEngine, self._level)
         self._workspaces = self._workspaces or engine(
-            workers=self.workers,
+            cores=self._cores,
             hidden=self._hidden,
             toolchains=self._toolchains,
             snapshots=self._snapshots,
@@ -205,19 +233,27 @@ class LocalSandbox:
         from runback.sandbox.residence import Residence
 
         with _faults():
-            residence = self._residences.pop() if self._residences else None
-            if residence and not (
-                residence.occupied and residence.key == residence.key_of(program)
-            ):
-                await self._vacate(residence)
-                residence = None
+            residence = await self._resident_for(program)
             residence = residence or Residence(await self._free_cell(program.start.python), program)
             try:
                 yield residence
             except BaseException:
                 await self._vacate(residence)
                 raise
-        self._residences.append(residence)
+        self._residences.append((self._owner, residence))
+
+    async def _resident_for(self, program: Program) -> "Residence | None":
+        for entry in reversed(self._residences):
+            owner, residence = entry
+            if owner is self._owner and residence.key == residence.key_of(program):
+                self._residences.remove(entry)
+                if residence.occupied:
+                    return residence
+                await self._vacate(residence)
+                return None
+        if len(self._residences) >= self._varieties * self.workers:
+            await self._vacate(self._residences.pop(0)[1])
+        return None
 
     async def _vacate(self, residence: "Residence") -> None:
         self._idle.append(await residence.end())
@@ -228,12 +264,12 @@ class LocalSandbox:
         if self._level is None:
             raise RuntimeError("a LocalSandbox is used inside `async with`")
         for cell in reversed(self._idle.copy()):
-            if cell.python == python:
+            if (cell.python, cell.preload) == (python, self._preload):
                 self._idle.remove(cell)
                 if cell.alive:
                     return cell
                 cell.close()
-        while len(self._idle) > 2 * self.workers:  # Cells of other interpreters, oldest first.
+        while len(self._idle) > 2 * self._varieties * self.workers:  # Other sorts, oldest first.
             self._idle.pop(0).close()
         return await Cell.start(self._level, self._preload, self._hidden, self._toolchains, python)
 

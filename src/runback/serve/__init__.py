@@ -1,1 +1,1 @@
-"""runback over HTTP. Only `app.py` and `server.py` need the `serve` extra."""
+"""runback over HTTP and WebSockets. All but `wire.py` and `guard.py` may need the `serve` extra."""

@@ -2,61 +2,91 @@
 
 import asyncio
 import errno
+import logging
 import signal
 import socket
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from runback.core.errors import BadInput, Halt, refuse_below_one
-from runback.core.execution import MB, Limits
-from runback.serve.grading import open_desk
-from runback.serve.guard import Guard
+import uvicorn
 
-_MOST_CONNECTIONS = 900
-"""Beyond it, a request gets 503."""
+from runback.core.concurrency import first_of
+from runback.core.descriptors import allow_sockets
+from runback.core.errors import BadInput, Halt
+from runback.serve.app import app_for
+from runback.serve.desk import Desk, open_desk
+from runback.serve.episodes import Episodes
+from runback.serve.guard import Guard
+from runback.serve.terms import Terms
+from runback.serve.traffic import Traffic
+from runback.tasks.load import TaskSet
+
+_SPARE_CONNECTIONS = 1024
+"""Beside those that wait, work or hold a session. Beyond them, a request gets a bare 503."""
+_KEEP_ALIVE_SECONDS = 75
+"""Longer than clients keep an idle connection, so that none sends on one that is being closed."""
+_SILENT_SECONDS = 120
+"""A WebSocket that answers no ping for so long is taken for dead."""
+
+
+class _Server(uvicorn.Server):
+    def capture_signals(self) -> nullcontext[None]:  # type: ignore[override]
+        """uvicorn's own raises the signal again, which would leave the sandbox open."""
+        return nullcontext()
 
 
 async def serve(
     guard: Guard,
     port: int,
+    terms: Terms,
+    tasks: TaskSet,
     *,
-    limits: Limits,
     workers: int | None,
     contained: bool,
-    max_body_mb: int,
     ready: Callable[[str], object],
 ) -> None:
     """`ready` is given the URL, once requests to it will be answered."""
-    refuse_below_one(max_body_mb=max_body_mb)
-    try:
-        import uvicorn
-
-        from runback.serve.app import app_for
-    except ImportError:
-        raise Halt('the server needs an extra: in the clone, pip install ".[serve]"') from None
-
-    class Server(uvicorn.Server):
-        def capture_signals(self) -> nullcontext[None]:  # type: ignore[override]
-            """uvicorn's own raises the signal again, which would leave the sandbox open."""
-            return nullcontext()
-
+    connections = terms.max_waiting + terms.max_sessions + _SPARE_CONNECTIONS
+    allow_sockets(connections)
     with _listening(guard.address, port) as listener:
-        async with open_desk(limits, workers, contained) as desk:
+        async with open_desk(terms, tasks, workers, contained) as desk, Episodes(desk) as episodes:
             config = uvicorn.Config(
-                app_for(desk, guard, max_body_mb * MB),
+                app_for(desk, episodes, guard),
                 lifespan="off",
-                ws="none",
-                log_level="warning",
+                log_level="error",  # Its other lines have the path, and so perhaps the token.
                 proxy_headers=False,
-                limit_concurrency=_MOST_CONNECTIONS,
+                limit_concurrency=connections,
+                timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+                timeout_graceful_shutdown=2,
+                ws_max_size=terms.largest_body,
+                ws_ping_timeout=_SILENT_SECONDS,
+                ws_per_message_deflate=False,
             )
-            server = Server(config)
+            server = _Server(config)
+            stopping = asyncio.create_task(_stop_when_drained(desk, server))
             for number in (signal.SIGINT, signal.SIGTERM):
-                loop = asyncio.get_running_loop()
-                loop.add_signal_handler(number, server.handle_exit, number, None)
+                asyncio.get_running_loop().add_signal_handler(number, _on_signal, desk.traffic)
             host, port = listener.getsockname()[:2]
             ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
-            await server.serve([listener])
+            try:
+                await server.serve([listener])
+            finally:
+                stopping.cancel()
+
+
+def _on_signal(traffic: Traffic) -> None:
+    """A second one does not wait."""
+    (traffic.out_of_time if traffic.draining.is_set() else traffic.draining).set()
+
+
+async def _stop_when_drained(desk: Desk, server: uvicorn.Server) -> None:
+    traffic, seconds = desk.traffic, desk.terms.drain_seconds
+    await traffic.draining.wait()
+    await first_of(traffic.quiet.wait(), traffic.out_of_time.wait(), asyncio.sleep(seconds))
+    if traffic.under_way:
+        logging.getLogger("runback").warning("requests cut off: %d", traffic.under_way)
+    traffic.out_of_time.set()
+    server.should_exit = True
 
 
 def _listening(address: str, port: int) -> socket.socket:

@@ -1,18 +1,19 @@
 """What crosses the wire, and which tasks may."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
 from runback.core.errors import BadInput
 from runback.core.execution import Limits
+from runback.core.text import one_line, shorten
+from runback.core.verdict import Status
 from runback.runs.grading import Graded
 from runback.tasks.answers.problem import AnswerProblem
 from runback.tasks.formats.native import NATIVE
 from runback.tasks.formats.rows import Row
-from runback.tasks.formats.samples import Form, Sample
 from runback.tasks.instructions.problem import InstructionProblem
 from runback.tasks.polyglot.function import PolyglotProblem
 from runback.tasks.problem import Problem
@@ -21,10 +22,15 @@ from runback.tasks.stdio.calls import CallProblem
 from runback.tasks.stdio.problem import StdioProblem
 from runback.tasks.suites.problem import SuiteProblem
 
-GRADE, HEALTH = "/v1/grade", "/health"
-TOKEN_VARIABLE = "RUNBACK_TOKEN"
+T = TypeVar("T")
+
+GRADE, HEALTH, PING = "/v1/grade", "/health", "/v1/ping"
+OPEN_TO_ALL = (HEALTH, PING)
 MOST_ITEMS = 1024
 _MOST_EXTRA_SECONDS = 600
+
+Seed = Annotated[int, Meta(ge=0, le=2**53)]
+Turns = Annotated[int, Meta(ge=1, le=1000)]
 
 _KINDS: list[type[Struct]] = [
     FunctionProblem,
@@ -39,9 +45,16 @@ KINDS = {str(kind.__struct_config__.tag): kind for kind in _KINDS}
 """Those whose records are whole in themselves. A kind that is not listed cannot be sent."""
 
 
-class Item(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    task: dict[str, Any]
+class Posed(Struct, frozen=True):
+    task: dict[str, Any] | None = None
     """A row of the native format or, if it has a `type`, a record as a journal holds it."""
+    task_id: str | None = None
+    """Of one that the server was started with."""
+
+
+class Item(Posed, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One of `task` and `task_id`, and one of `solution`, `completion` and `reply`."""
+
     solution: str | None = None
     completion: str | None = None
     reply: str | None = None
@@ -55,34 +68,94 @@ class Results(Struct, frozen=True):
     results: list[Graded]
 
 
+class Opening(Posed, frozen=True, forbid_unknown_fields=True):
+    """One of `task` and `task_id`. `turns` is 3 by default, and 30 for an agent."""
+
+    seed: Seed = 0
+    turns: Turns | None = None
+
+
+class Move(Struct, frozen=True, forbid_unknown_fields=True):
+    reply: str
+
+
+class Forking(Struct, frozen=True, forbid_unknown_fields=True):
+    """`turn` is how many replies the fork keeps: by default, all."""
+
+    turn: Annotated[int, Meta(ge=0)] | None = None
+
+
+class Said(Struct, frozen=True):
+    role: str
+    content: str
+
+
+class Outcome(Struct, frozen=True):
+    passed: bool
+    status: Status
+    tests_passed: int
+    tests_total: int
+
+
+class Turn(Struct, frozen=True, kw_only=True):
+    """`messages` are those since the latest reply. The reward is 0 until the episode is done."""
+
+    episode_id: str
+    task_id: str
+    turn: int
+    messages: list[Said] = []
+    done: bool = False
+    reward: float = 0.0
+    verdict: Outcome | None = None
+
+
+class Closed(Struct, frozen=True):
+    closed: str
+
+
+class Served(Struct, frozen=True):
+    task_ids: list[str]
+
+
+class Health(Struct, frozen=True):
+    status: Literal["healthy"]
+    isolation: str
+    workers: int
+    version: str
+
+
 class Refusal(Struct, frozen=True):
     error: str
 
 
-def samples_in(body: bytes, limits: Limits) -> list[Sample]:
+def decoded(body: bytes | bytearray, kind: type[T]) -> T:
     """Raises `BadInput`, which names the field."""
     try:
-        batch = msgspec.json.decode(body, type=Batch)
+        return msgspec.json.decode(body, type=kind)
     except msgspec.ValidationError as error:
         raise BadInput(_plain(error)) from None
     except (ValueError, RecursionError) as error:
         raise BadInput(f"the body is not JSON: {error}") from None
-    return [_sample(item, position, limits) for position, item in enumerate(batch.items)]
 
 
-def _sample(item: Item, position: int, limits: Limits) -> Sample:
-    forms: dict[Form, str | None]
-    forms = {"solution": item.solution, "completion": item.completion, "reply": item.reply}
-    given = [(form, text) for form, text in forms.items() if text is not None]
-    if len(given) != 1:
-        raise BadInput(f"items[{position}] needs exactly one of `solution`, `completion`, `reply`")
-    row = Row(f"items[{position}].task", item.task, position)
+def converted(fields: object, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(fields, kind)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise BadInput(_plain(error)) from None
+
+
+def told_plainly(why: object) -> str:
+    return one_line(shorten(str(why), 1000))
+
+
+def problem_in(fields: dict[str, Any], place: str, position: int, limits: Limits) -> Problem:
+    row = Row(place, fields, position)
     if "kind" in row.fields:
         raise row.error("`kind` names a plugin, which a task that is sent may not")
     if row.fields.get("python") is not None:
         raise row.error("`python` names a file of the server's, which a task that is sent may not")
-    problem = _recorded(row, limits) if "type" in row.fields else NATIVE.read(row)
-    return Sample(problem, *given[0], language=None)
+    return _recorded(row, limits) if "type" in row.fields else NATIVE.read(row)
 
 
 def _recorded(row: Row, limits: Limits) -> Problem:

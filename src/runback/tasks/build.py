@@ -69,20 +69,34 @@ async def build(
     `main` is the file, or in Java the class, at which the program starts: by default the first.
     """
     main = main or next(iter(files))
-    script = f"{language.compile} >&2"
-    if not language.interpreted:
-        script = f"mkdir out && {script} && exec tar -cf - -C out ."
-    compiler = Program(_shell(script, main, flags), limits=COMPILER_LIMITS, files=dict(files))
-    outcome = await sandbox.run(compiler)
+    outcome, built = await compiled(sandbox, language, files, flags, main, COMPILER_LIMITS)
     if outcome.exit_code == 0 and not outcome.exceeded:
-        made = dict(files) if language.interpreted else _unpack(outcome.stdout)
-        return Built(language, main, made) if made else "The compiler made no program."
+        return built or "The compiler made no program."
     said = tidy(without_paths(outcome.stderr.decode(errors="replace")).strip(), 3000)
     if outcome.exit_code in (126, 127) or not await _works(sandbox, language):
         raise SandboxFault(f"{language.title} needs {language.toolchain}: {said[-200:]}")
     if outcome.exceeded:
         return f"The compiler {COMPILER_LIMITS.describe(outcome.exceeded)}."
     return said or f"The compiler ended with status {outcome.exit_code}."
+
+
+async def compiled(
+    sandbox: Sandbox,
+    language: Language,
+    files: Mapping[str, bytes],
+    flags: Sequence[str],
+    main: str,
+    limits: Limits,
+) -> tuple[Outcome, Built | None]:
+    """How the compiler ended, and what it made. All that it said is on standard error."""
+    script = f"{language.compile} >&2"
+    if not language.interpreted:
+        script = f"mkdir out && {script} && exec tar -cf - -C out ."
+    outcome = await sandbox.run(Program(_shell(script, main, flags), b"", limits, dict(files)))
+    if outcome.exit_code != 0 or outcome.exceeded:
+        return outcome, None
+    made = dict(files) if language.interpreted else _unpack(outcome.stdout)
+    return outcome, Built(language, main, made) if made else None
 
 
 def without_paths(text: str) -> str:

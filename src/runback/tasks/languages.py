@@ -133,6 +133,11 @@ def language_named(name: str) -> Language:
     raise BadInput(f"{name!r:.40} is not a known language; those are: {known}")
 
 
+def installed_toolchains() -> list[Path]:
+    """Those on this machine that lie outside the system folders."""
+    return sorted({prefix for each in LANGUAGES if (prefix := each.need.prefix)})
+
+
 @cache
 def _need(language: Language) -> Need:
     return Need(language.toolchain, Command(("sh", "-c", language.probe)), language.prefix())

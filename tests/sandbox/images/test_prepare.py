@@ -11,6 +11,7 @@ import pytest
 
 from runback.core.workspace import Environment, Image, Source
 from runback.runs.provisions import sandbox_for
+from runback.runs.sites import Site
 from runback.sandbox.local import LocalSandbox
 from runback.tasks.load import load_tasks
 from tests.support.command import assert_refused, runback
@@ -131,5 +132,5 @@ def test_the_landlock_level_refuses_an_image_by_name_and_builds_nothing(tmp_path
 
 def test_a_replacement_that_matches_no_image_is_warned_of(tmp_path, caplog):
     tasks = load_tasks(built_task(tmp_path / "task"))
-    sandbox_for(tasks, (), (), None, False, images={"library/tiny:1": "a", "tiny:2": "b"})
+    sandbox_for(tasks, (), (), Site(), images={"library/tiny:1": "a", "tiny:2": "b"})
     assert caplog.messages == ["--image tiny:2 replaces nothing: no task here names that image"]

@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
-from functools import cache
-from importlib import metadata
 
 from runback.core.chat import Model
 from runback.core.concurrency import in_order, pulled
 from runback.core.execution import Limits, Sandbox
 from runback.core.journal import Journal
 from runback.core.records import fingerprint
+from runback.core.release import release
 from runback.core.run import Run, World
 from runback.core.stage import Stage
 from runback.generate.audit.audit import audit_task
@@ -40,7 +39,7 @@ class Auditor:
     def key(self, problem: Problem) -> str:
         """Another release may have other checks."""
         setting = self.setting if isinstance(problem, WorldProblem) else None
-        return fingerprint((problem, self.limits, self.rigour, setting, _release()))[:16]
+        return fingerprint((problem, self.limits, self.rigour, setting, release()))[:16]
 
     async def audit(self, problem: Problem) -> Audit:
         if lacking := await self.provisions.lacking(problem):
@@ -68,8 +67,3 @@ class Auditor:
         async with aclosing(in_order(audit, jobs, _AHEAD * self.workers)) as audits:
             async for problem, alone in audits:
                 yield problem, company.review(problem, alone)
-
-
-@cache
-def _release() -> str:
-    return metadata.version("runback")

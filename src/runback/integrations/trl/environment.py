@@ -14,7 +14,7 @@ from runback.api import fitness
 from runback.core.chat import Message, Reply, ToolCall
 from runback.core.concurrency import Kept, for_each
 from runback.core.errors import BadInput, Fault, Halt, refuse_below_one
-from runback.core.execution import Limits
+from runback.core.execution import Limits, OwnedSandbox
 from runback.core.text import one_line
 from runback.feedback.catalogue import USUAL, Feedback
 from runback.integrations.playing import (
@@ -30,7 +30,7 @@ from runback.integrations.trl.lockstep import Lockstep
 from runback.integrations.trl.sampler import Sampler
 from runback.runs.plan import Plan
 from runback.runs.provisions import sandbox_for
-from runback.sandbox.local import LocalSandbox
+from runback.runs.sites import Site, Where
 from runback.tasks.load import Tasks, TaskSet, as_task_set
 from runback.tasks.problem import Problem
 from runback.training.rollouts import Rollout
@@ -61,6 +61,7 @@ class Environment:
         allow_network: bool = False,
         images: Mapping[str, str] | None = None,
         workers: int | None = None,
+        sandbox: Where = None,
         contained: bool = False,
     ) -> None:
         refuse_below_one(context_window=context_window, workers=workers)
@@ -76,8 +77,7 @@ class Environment:
             self._tasks,
             [*chain(*(each.needs for each in (*self._tasks, *plan.channels)))],
             self._tasks.source,
-            workers,
-            contained,
+            Site(sandbox, workers, contained),
             allow_network=allow_network,
             images=images,
             preload=[*chain(*(channel.preload for channel in plan.channels))],
@@ -194,7 +194,7 @@ class _Played:
 
 
 @asynccontextmanager
-async def _fit_player(sandbox: LocalSandbox, tasks: TaskSet, plan: Plan) -> AsyncIterator[Player]:
+async def _fit_player(sandbox: OwnedSandbox, tasks: TaskSet, plan: Plan) -> AsyncIterator[Player]:
     async with open_player(sandbox) as player:
         await player.provisions.survey([problem.needs for problem in tasks])
         await player.provisions.require(need for each in plan.channels for need in each.needs)

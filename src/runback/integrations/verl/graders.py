@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, cast
-from urllib.parse import urlsplit
 
 import aiohttp
 import msgspec
@@ -16,7 +15,10 @@ from runback.core.text import one_line, storable
 from runback.core.verdict import Status, Verdict
 from runback.integrations.playing import Shared, open_player, plan_for, saying
 from runback.runs.provisions import sandbox_for
-from runback.serve.wire import GRADE, TOKEN_VARIABLE, Batch, Item, Refusal, Results
+from runback.runs.sites import Site
+from runback.sandbox.remote.web import Address
+from runback.sandbox.remote.wire import TOKEN_VARIABLE
+from runback.serve.wire import GRADE, Batch, Item, Refusal, Results
 from runback.tasks.kinds import PRELOAD
 from runback.tasks.languages import LANGUAGES
 from runback.tasks.problem import Problem
@@ -36,7 +38,7 @@ _IDLE_SECONDS = 2
 @asynccontextmanager
 async def here(limits: Limits, workers: int | None, contained: bool) -> AsyncIterator[Grade]:
     needs = [language.need for language in LANGUAGES]
-    sandbox = sandbox_for((), needs, (), workers, contained, preload=PRELOAD)
+    sandbox = sandbox_for((), needs, (), Site(None, workers, contained), preload=PRELOAD)
     async with open_player(sandbox) as player:
         room = asyncio.Semaphore(player.at_once)
 
@@ -49,23 +51,16 @@ async def here(limits: Limits, workers: int | None, contained: bool) -> AsyncIte
 
 
 @asynccontextmanager
-async def at(url: str, token: str) -> AsyncIterator[Grade]:
-    try:
-        parts = urlsplit(url)
-        is_plain = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_plain = False
-    if not is_plain or parts.username or parts.query:
-        raise BadInput("`url` must look like http://HOST:PORT, as `runback serve` prints it")
+async def at(address: Address) -> AsyncIterator[Grade]:
     async with aiohttp.ClientSession(
-        headers={"Authorization": f"Bearer {token}"} if token else {},
+        headers=address.headers,
         timeout=_PATIENCE,
         connector=aiohttp.TCPConnector(keepalive_timeout=_IDLE_SECONDS),
     ) as session:
 
         async def grade(problem: Problem, reply: str, reward: Reward) -> Rollout:
-            item = Item(msgspec.to_builtins(problem), reply=(reply := storable(reply)))
-            verdict = await _verdict(session, url.rstrip("/"), item)
+            item = Item(task=msgspec.to_builtins(problem), reply=(reply := storable(reply)))
+            verdict = await _verdict(session, address.url, item)
             answer = problem.task(Limits()).find_answer(reply)
             said = Message("assistant", reply)
             return (

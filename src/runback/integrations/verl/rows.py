@@ -12,6 +12,7 @@ from runback.core.files import writing
 from runback.integrations.playing import open_player, plan_for
 from runback.integrations.verl.truth import truth_of
 from runback.runs.provisions import sandbox_for
+from runback.runs.sites import Site
 from runback.tasks.kinds import kind_of
 from runback.tasks.load import Tasks, TaskSet, as_task_set
 
@@ -60,7 +61,9 @@ async def _openings(
 ) -> Mapping[str, tuple[Message, ...]]:
     needs = [problem.needs for problem in tasks]
     every = (need for each in needs for need in each)
-    async with open_player(sandbox_for(tasks, every, tasks.source, None, contained)) as player:
+    async with open_player(
+        sandbox_for(tasks, every, tasks.source, Site(contained=contained))
+    ) as player:
         await player.provisions.survey(needs)
         return await player.openings(plan_for(system=system), list(tasks))
 

@@ -19,7 +19,7 @@ from runback.core.verdict import Verdict
 from runback.integrations.playing import reward_for
 from runback.integrations.verl import graders
 from runback.integrations.verl.truth import problem_in
-from runback.serve.wire import TOKEN_VARIABLE
+from runback.sandbox.remote.web import Address
 from runback.training.rewards.reward import Reward
 from runback.training.rollouts import Turn
 
@@ -78,8 +78,8 @@ def compute_score(
     chosen = reward_for(reward)
     if url is not None:  # An empty one, from an unset variable, must not run the replies here.
         _refuse_for_a_server(reward, chosen, (timeout, memory_mb, workers, contained or None))
-        token = os.environ.get(TOKEN_VARIABLE, "").strip()
-        scorer = _scorer((url, token), lambda: graders.at(str(url), token))
+        address = Address.of(str(url))
+        scorer = _scorer(address, lambda: graders.at(address))
     else:
         limits = Limits() if memory_mb is None else Limits(memory_mb=memory_mb)
         limits = limits if timeout is None else limits.timed(timeout)

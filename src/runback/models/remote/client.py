@@ -2,15 +2,15 @@
 
 import asyncio
 import errno
-import resource
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 import aiohttp
 from aiohttp.http import HttpProcessingError
 from msgspec.structs import replace
 
 from runback.core.chat import Reply, Request, ToolCall
+from runback.core.descriptors import allow_sockets
 from runback.core.errors import BadInput, Halt, RunbackError
 from runback.models.attempt import Call, Rejected, Transient, Unreachable
 from runback.models.remote.address import Address
@@ -100,7 +100,7 @@ class _Client:
 
     async def _exchange(self, payload: bytes) -> tuple[int, Mapping[str, str], bytes]:
         self._in_flight += 1
-        _allow_sockets(self._in_flight)
+        allow_sockets(self._in_flight)
         try:
             async with (
                 asyncio.timeout(self._timeout),
@@ -160,14 +160,3 @@ def _received(reply: Reply, names: Mapping[str, str], redact: Callable[[str], st
     )
     text, reasoning, echo = map(redact, (reply.text, reply.reasoning, reply.echo))
     return replace(reply, text=text, reasoning=reasoning, calls=calls, echo=echo)
-
-
-def _allow_sockets(sockets: int) -> None:
-    """Raise the soft limit on open files, often 1,024, before `sockets` come near it."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    # Only as needed, since child processes inherit it. The rest of the run needs files too.
-    needed = 2 * sockets + 256
-    if soft != resource.RLIM_INFINITY and soft < needed and soft != hard:
-        wanted = 2 * needed if hard == resource.RLIM_INFINITY else min(2 * needed, hard)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

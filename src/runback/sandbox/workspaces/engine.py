@@ -43,7 +43,7 @@ class Engine:
     def __init__(
         self,
         *,
-        workers: int,
+        cores: asyncio.Semaphore,
         hidden: Sequence[Path],
         toolchains: Sequence[Path],
         snapshots: Path | None,
@@ -56,7 +56,7 @@ class Engine:
         self._temporary = self._own if snapshots else self._store.folder
         self._hidden = [*hidden, PACKAGE, cache_folder(), self._store.folder]
         self._toolchains, self._allow_network, self._remap = toolchains, allow_network, images
-        self._cores = asyncio.Semaphore(workers)
+        self._cores = cores
         self._crew: Crew | None = None
         self._started: Crew | None = None
         self._hiring = asyncio.Lock()

@@ -3,7 +3,6 @@
 import json
 import math
 import shlex
-import sys
 import time
 from pathlib import Path
 from typing import Any, Literal
@@ -108,7 +107,7 @@ def request_for(path: Path, query: Query, limits: Limits) -> dict[str, Any]:
 async def _in_place(sandbox: Sandbox, path: Path, stdin: bytes, limits: Limits) -> Report:
     room = Room(memory_mb=limits.memory_mb, disk_mb=limits.disk_mb + _REPORT_MB)
     source = Path(__file__).with_name("harness.py").read_text(encoding="utf-8")
-    command = shlex.join([sys.executable, "-I", "-S", "-c", source]) + " > report.json"
+    command = shlex.join(["python3", "-I", "-S", "-c", source]) + " > report.json"
     workspace = await sandbox.open(Environment(room=room), mounts=[path])
     try:
         ran = await workspace.run(command, limits.wall_seconds + _SPARE_SECONDS, stdin=stdin)
