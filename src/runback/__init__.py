@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from runback.api.sweep import Sweep, sweep, sweep_async
     from runback.api.synth import synth, synth_async
     from runback.api.taxonomy import taxonomy, taxonomy_async
+    from runback.api.traces import import_traces
     from runback.api.train import train, train_async
     from runback.api.workspaces import Executed, Workspace, workspace
     from runback.core.budget import Budget
@@ -94,6 +95,7 @@ __all__ = [
     "gym_task",
     "harden",
     "harden_async",
+    "import_traces",
     "load_tasks",
     "optimize",
     "optimize_async",
@@ -138,6 +140,7 @@ _HOMES = {
     "api.sweep": ("Sweep", "sweep", "sweep_async"),
     "api.synth": ("synth", "synth_async"),
     "api.taxonomy": ("taxonomy", "taxonomy_async"),
+    "api.traces": ("import_traces",),
     "api.train": ("train", "train_async"),
     "api.workspaces": ("Executed", "Workspace", "workspace"),
     "core.budget": ("Budget",),

@@ -17,6 +17,8 @@ _Arms = Mapping[str, Sequence[Repeat]]
 
 
 def unequal_terms(arms: _Arms) -> Iterator[str]:
+    if imported := [name for name, own in arms.items() if any(each.plan.imported for each in own)]:
+        yield f"budgets are unknown, and tasks paired by id alone, in the imported {some(imported)}"
     yield from _budgets(arms)
     yield from _tasks(arms)
     assisted = [name for name, own in arms.items() if any(each.assisted for each in own)]
@@ -50,7 +52,7 @@ def unequal_spending(spent: Mapping[str, tuple[float, float]]) -> Iterator[str]:
 def _budgets(arms: _Arms) -> Iterator[str]:
     holders: dict[str, dict[Any, dict[str, None]]] = {}
     for name, repeats in arms.items():
-        for repeat in repeats:
+        for repeat in (each for each in repeats if not each.plan.imported):
             for setting, value in _allowances(repeat.plan).items():
                 holders.setdefault(setting, {}).setdefault(value, {})[name] = None
     for setting, values in holders.items():
@@ -75,7 +77,7 @@ def _tasks(arms: _Arms) -> Iterator[str]:
     for repeats in arms.values():
         for repeat in repeats:
             for task, content in repeat.contents.items():
-                versions.setdefault(task, set()).add(content)
+                versions.setdefault(task, set()).update(() if repeat.plan.imported else [content])
     held = [{task for each in own for task in each.contents} for own in arms.values()]
     scored = [{task for each in own for task in each.results} for own in arms.values()]
     shared, paired = set.intersection(*held), set.intersection(*scored)

@@ -120,6 +120,15 @@ def plan_of(journal: Journal) -> Plan:
     return plan
 
 
+def played_plan_of(journal: Journal) -> Plan:
+    """For work that needs a run's tasks or its requests, which imported traces come without."""
+    if (plan := plan_of(journal)).imported:
+        raise BadInput(
+            f"{journal.path.parent} holds imported traces, and this needs a run that runback played"
+        )
+    return plan
+
+
 def used_in(folder: Path) -> Usage:
     """The calls and the cost of the run in this folder, so far."""
     with _if_begun(folder) as journal:
@@ -172,6 +181,8 @@ def write_results(journal: Journal, plan: Plan) -> Summary:
 
 def _refuse_conflict(journal: Journal, plan: Plan, problems: Sequence[Problem]) -> None:
     earlier = journal.fact("plan", Plan)
+    if earlier and earlier.imported:
+        raise BadInput(f"{journal.path.parent} holds imported traces: choose another --out")
     # A run that never got a reply, say for a mistyped model, has nothing to protect.
     if earlier and journal.model_calls() and (why := _conflict(journal, earlier, plan, problems)):
         raise BadInput(f"{journal.path.parent} holds another run: {why}; choose another --out")

@@ -58,6 +58,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     harness: str | UnsetType = UNSET
     """Its digest. The journal has its files."""
     memory: Habit | UnsetType = UNSET
+    imported: bool | UnsetType = UNSET
+    """Whether its episodes are traces from elsewhere, of which it knows the model and the agent."""
 
     def for_readers(self) -> "Plan":
         """With `plugged` filled in, if anything in it is not built in."""

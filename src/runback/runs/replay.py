@@ -13,7 +13,7 @@ from runback.core.journal import Journal
 from runback.core.records import to_json
 from runback.core.text import shorten
 from runback.runs.episode import Episode, as_recorded, play
-from runback.runs.folder import RESULTS, SUMMARY, open_to_read, plan_of, summary_of
+from runback.runs.folder import RESULTS, SUMMARY, open_to_read, played_plan_of, summary_of
 from runback.runs.summary import Summary, result_row
 from runback.tasks.kinds import STORED
 
@@ -23,7 +23,7 @@ _log = logging.getLogger("runback")
 async def replay_folder(folder: Path) -> Summary:
     """Raises `Mismatch` at the first difference. An unscored episode has no result to check."""
     with open_to_read(folder) as journal, journal.transaction():
-        plan, episodes = plan_of(journal), []
+        plan, episodes = played_plan_of(journal), []
         for position, problem in enumerate(journal.problems(STORED)):
             recorded = journal.episode(position, Episode)
             if recorded and not recorded.fault:

@@ -159,9 +159,8 @@ class Summary(Struct, frozen=True, kw_only=True):
             solved += f", {self.solve_rate:.1%} (95% interval {low:.1%} to {high:.1%})"
         calls = f"{self.model_calls:,}"
         if self.truncated_replies:
-            calls += (
-                f" ({self.truncated_replies:,} cut off at {self.plan.sampling.max_tokens} tokens)"
-            )
+            at = "" if self.plan.imported else f" at {self.plan.sampling.max_tokens} tokens"
+            calls += f" ({self.truncated_replies:,} cut off{at})"
         reasons = "; ".join(f"{n}: {why}" for why, n in list(self.faults.items())[:3])
         by_turn = list(enumerate(self.solved_by_turn, 1))
         turns = [turn for turn, n in by_turn for _ in range(n)]
@@ -196,7 +195,7 @@ class Summary(Struct, frozen=True, kw_only=True):
             "Tokens": f"{self.input_tokens:,} in, {self.output_tokens:,} out",
             "Cost": self.cost is not None and f"${self.cost:,.4f}",
             "Isolation": ", ".join(dict.fromkeys(each.level for each in self.isolation)),
-            "Time": f"{self.seconds:,.1f} s",
+            "Time": not self.plan.imported and f"{self.seconds:,.1f} s",
         }
         return labelled(rows)
 

@@ -11,7 +11,7 @@ from runback.core.chat import Finish, Message
 from runback.core.errors import BadInput, refuse_below_one
 from runback.core.steps import Step
 from runback.runs.episode import Episode
-from runback.runs.folder import open_to_read, plan_of
+from runback.runs.folder import open_to_read, played_plan_of
 from runback.runs.plan import Plan
 from runback.tasks.kinds import STORED
 from runback.tasks.problem import Problem, WorldProblem
@@ -55,7 +55,7 @@ def read_recording(folder: Path, limit: int | None = None) -> Recording:
     """The first `limit` tasks, as they stand at one moment, even if the run is still going."""
     refuse_below_one(limit=limit)
     with open_to_read(folder) as journal, journal.transaction():
-        plan = plan_of(journal)
+        plan = played_plan_of(journal)
         problems: list[Problem] = list(islice(journal.problems(STORED), limit))
         refuse_worlds(problems)
         logs = [_log(journal.episode(position, Episode)) for position in range(len(problems))]

@@ -1,0 +1,1 @@
+"""Episodes to and from ATIF, the format in which Harbor and others keep trajectories."""
