@@ -14,10 +14,11 @@ from runback.generate.catalogue import ORIGINS
 from runback.report.methods import markdown
 from runback.solve.catalogue import MECHANISMS
 from runback.training.catalogue import TRAINING
-from tests.support.cluster import ENV as ON_LOOPBACK
+from tests.support import cluster
 from tests.support.command import newer_python
 
 PROJECT = Path(__file__).parents[1]
+ON_LOOPBACK = cluster.ENV | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 ON_NEWER_PYTHON = ("harbor.md", "openenv.md")
 EXAMPLES = {
     f"{page.name}:{number}": example

@@ -1,6 +1,7 @@
 """A real Ray cluster on loopback, whose nodes are processes of this machine."""
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -14,8 +15,9 @@ from tests.support.command import wait_until
 
 RAY = str(Path(sys.executable).with_name("ray"))
 ENV = {
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # It then listens on loopback alone.
     "RAY_health_check_initial_delay_ms": "0",
     "RAY_health_check_period_ms": "500",
     "RAY_memory_monitor_refresh_ms": "0",
@@ -48,9 +50,10 @@ class Node:
 class Cluster:
     def __init__(self, stack, folder, before):
         self._stack, self._folder, self._before = stack, folder, before
-        with socket.create_server(("127.0.0.1", 0)) as free:
+        self._hosts = (f"127.0.0.{n}" for n in range(2, 99))  # Ray would replace 127.0.0.1.
+        with socket.create_server(("127.0.0.2", 0)) as free:
             port = free.getsockname()[1]
-        self.address = f"127.0.0.1:{port}"
+        self.address = f"127.0.0.2:{port}"
         flags = ["--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={folder}"]
         self.head = self._start(*flags)
 
@@ -61,7 +64,8 @@ class Cluster:
         """With one CPU, and a cache and a temporary folder of its own."""
         own = Path(tempfile.mkdtemp(dir=self._folder))
         own.chmod(0o755)
-        command = [*self._before, RAY, "start", "--block", "--node-ip-address=127.0.0.1", *flags]
+        command = [*self._before, RAY, "start", "--block", f"--node-ip-address={next(self._hosts)}"]
+        command += flags
         command += ["--num-cpus=1", "--num-gpus=0", f"--object-store-memory={80 << 20}"]
         command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
         env = {"XDG_CACHE_HOME": str(own / "cache"), "TMPDIR": str(own), "PYTHONUNBUFFERED": "1"}

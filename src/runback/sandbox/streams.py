@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 from runback.core.execution import MB, Outcome, Program
+from runback.sandbox.inside import linux
 
 Sink = Callable[[bytes], object]
 
@@ -118,8 +119,7 @@ def open_pipe() -> tuple[int, int]:
 
 def sealed(content: bytes) -> int:
     """A file in memory that nobody can change."""
-    descriptor = os.memfd_create("input", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+    descriptor = linux.memory_file("input")
     os.pwrite(descriptor, content, 0)
-    seals = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_SEAL
-    fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, seals)
+    fcntl.fcntl(descriptor, linux.F_ADD_SEALS, linux.ALL_SEALS)
     return descriptor

@@ -50,7 +50,7 @@ def app_for(desk: Desk, episodes: Episodes, guard: Guard) -> ASGIApp:
             _socket(desk, remote.ROUTE, lambda s: sessions.Session(desk, s).serve()),
             _socket(desk, openenv.ROUTE, lambda s: openenv.Connection(desk, episodes, s).serve()),
         ],
-        exception_handlers={HTTPException: _no_such_route},
+        exception_handlers={HTTPException: _no_such_route, Exception: _bug},
     )
     app.router.redirect_slashes = False
 
@@ -136,6 +136,10 @@ def _socket(
 async def _no_such_route(_: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     return _refusal(error.status_code, f"{error.detail}: see {_SCHEMA}", dict(error.headers or {}))
+
+
+async def _bug(_: Request, error: Exception) -> Response:
+    return _refusal(500, f"the server met a {type(error).__name__}: its log has the rest")
 
 
 def _refusal(status: int, why: object, headers: dict[str, str] | None = None) -> Response:

@@ -103,7 +103,7 @@ def test_nothing_is_lost_or_counted_twice_when_a_worker_and_then_a_node_is_kille
 
     def agent(body):
         texts = [message["content"] for message in body["messages"]]
-        if len(texts) < 4:
+        if all(message["role"] != "assistant" for message in body["messages"]):
             [script] = (script for prompt, script in solutions.items() if prompt in "".join(texts))
             return f"```bash\n{script}\n```"
         return go_on.wait() and "Done."
@@ -112,10 +112,12 @@ def test_nothing_is_lost_or_counted_twice_when_a_worker_and_then_a_node_is_kille
         command = ["run", folder, "--model", "openai:m", "--base-url", model.url]
         command += ["--tool-calls", "text", "--method", "single", "--out"]
         with start_runback(*command, private / "far", "--ray", nodes.address) as driver:
-            wait_until(lambda: len(model.received) == 8, 120)
-            assert node.workers("ray::_Landing") and nodes.head.workers("ray::_Landing")
-            node.kill()
-            go_on.set()
+            try:
+                wait_until(lambda: len(model.received) == 8, 120)
+                assert node.workers("ray::_Landing") and nodes.head.workers("ray::_Landing")
+                node.kill()
+            finally:
+                go_on.set()
             said = driver.communicate(timeout=200)
         assert (driver.returncode, len(model.received)) == (0, 8), said
         succeed(*command, private / "near")

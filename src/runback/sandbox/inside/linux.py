@@ -34,6 +34,8 @@ MS_MOVE = 0x2000
 MS_REC = 0x4000
 MS_PRIVATE = 0x40000
 
+F_ADD_SEALS, ALL_SEALS = 1033, 0xF
+
 PR_SET_PDEATHSIG = 1
 PR_SET_DUMPABLE = 4
 PR_CAPBSET_DROP = 24
@@ -48,6 +50,7 @@ _AT_RECURSIVE = 0x8000
 _MOUNT_ATTR_RDONLY_NOSUID = 0x3
 _CAPABILITY_VERSION_3 = 0x20080522
 _AMBIENT_RAISE = 2
+_MFD_CLOEXEC_ALLOW_SEALING = 0x3
 _RESOLVE_NO_SYMLINKS_IN_ROOT = 0x14
 _TIOCSPTLCK, _SIOCSIFFLAGS, _IFF_UP = 0x40045431, 0x8914, 0x1
 _SET_MODE_FILTER, _NEW_LISTENER = 1, 8
@@ -55,6 +58,7 @@ _SET_MODE_FILTER, _NEW_LISTENER = 1, 8
 _SYS_PIDFD_OPEN = 434
 _SYS_OPENAT2 = 437
 _SYS_MOUNT_SETATTR = 442
+_SYS_MEMFD_CREATE = {"x86_64": 319, "aarch64": 279}
 _SYS_SECCOMP = {"x86_64": 317, "aarch64": 277}
 _SYS_PIVOT_ROOT = {"x86_64": 155, "aarch64": 41}
 
@@ -78,6 +82,12 @@ def syscall(name: str, number: int, *arguments: int | bytes | None) -> int:
 def pidfd_open(pid: int) -> int:
     """For builds of Python that lack `os.pidfd_open`, as conda's may."""
     return syscall("pidfd_open", _SYS_PIDFD_OPEN, pid, 0)
+
+
+def memory_file(name: str) -> int:
+    """It can be sealed. conda's builds of Python lack `os.memfd_create`."""
+    number = _SYS_MEMFD_CREATE[os.uname().machine]
+    return syscall("memfd_create", number, name.encode(), _MFD_CLOEXEC_ALLOW_SEALING)
 
 
 def unshare(flags: int) -> None:

@@ -8,20 +8,31 @@ import asyncio
 import logging
 import math
 import socket
+import sys
+import threading
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, closing, suppress
+from contextlib import (
+    AsyncExitStack,
+    ExitStack,
+    asynccontextmanager,
+    closing,
+    redirect_stdout,
+    suppress,
+)
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TextIO, cast
 
 import ray
 from msgspec import structs
 from ray.exceptions import RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from runback.core.blame import described
 from runback.core.concurrency import Kept
 from runback.core.errors import BadInput, Halt
-from runback.core.execution import Isolation
+from runback.core.execution import MB, Isolation
 from runback.sandbox.local import LocalSandbox
 from runback.sandbox.remote import wire
 from runback.sandbox.remote.client import Fleet
@@ -53,20 +64,33 @@ class Brief:
 async def on_cluster(address: str, brief: Brief) -> AsyncIterator[Fleet]:
     with ExitStack() as ending:
         if not ray.is_initialized():
+            ending.enter_context(redirect_stdout(cast(TextIO, _ResultsOnly(sys.stdout))))
             ending.callback(ray.shutdown)
             await asyncio.to_thread(_connect, address)
         alive = (each for each in ray.nodes() if each["Alive"])  # type: ignore[no-untyped-call]
-        nodes = [each["Resources"].get("CPU", 0) for each in alive]
-        greeting = await _greeting(brief, max(1, int(sum(nodes))))
+        cores = {each["NodeID"]: each["Resources"].get("CPU", 0) for each in alive}
+        greeting = await _greeting(brief, max(1, int(sum(cores.values()))))
         brief = replace(brief, isolation=greeting.isolation)
 
         async def tasks() -> wire.Link:
             return _Tasks(brief, greeting)
 
-        async def actor() -> wire.Link:
-            return _Actor(brief, greeting)
+        async def actor(node: str) -> wire.Link:
+            return _Actor(brief, greeting, node)
 
-        yield Fleet(Berth(tasks), [Berth(actor) for _ in range(max(1, sum(map(bool, nodes))))])
+        nodes = [node for node in cores if cores[node]] or [*cores]
+        yield Fleet(Berth(tasks), [Berth(partial(actor, node)) for node in nodes])
+
+
+@dataclass(frozen=True, slots=True)
+class _ResultsOnly:
+    """A thread of Ray's tells of lost workers on standard output, and has no setting for that."""
+
+    stdout: TextIO
+
+    def __getattr__(self, name: str) -> Any:
+        is_rays = threading.current_thread().name.startswith("ray_")
+        return getattr(sys.stderr if is_rays else self.stdout, name)
 
 
 def _connect(address: str) -> None:
@@ -122,11 +146,16 @@ class _Tasks:
 
 
 class _Actor:
-    def __init__(self, brief: Brief, greeting: wire.Greeting) -> None:
-        self.greeting = greeting
+    """On that node or, if it is gone, wherever Ray chooses."""
+
+    def __init__(self, brief: Brief, greeting: wire.Greeting, node: str) -> None:
+        self.greeting, place = greeting, NodeAffinitySchedulingStrategy(node, soft=True)
         # It holds no CPU, or tasks would have none while its workspaces wait for a model.
-        kind: Any = ray.remote(num_cpus=0, scheduling_strategy="SPREAD")
-        self._handle = kind(_Landing).options(max_concurrency=10_000).remote(brief)
+        kind: Any = ray.remote(_Landing)
+        # Ray puts an actor that asks for nothing at all on a node at random.
+        asked = {"num_cpus": 0, "memory": 64 * MB}
+        placed = kind.options(**asked, max_concurrency=10_000, scheduling_strategy=place)
+        self._handle = placed.remote(brief)
 
     async def ask(self, call: bytes) -> bytes:
         return await _outcome(self._handle.answer.remote(call))

@@ -22,6 +22,9 @@ numbers = count()
 Change = wire.Execute | wire.RunBash | wire.Put
 
 
+_MOST_DEEDS, _MOST_BYTES = 2000, 64 << 20
+
+
 class Deed(NamedTuple):
     act: Change
     told: str
@@ -35,21 +38,35 @@ class History:
     origin: "Environment | Moment"
     network: bool | None
     deeds: list[Deed] = field(default_factory=list)
-    unrepeatable: str = ""
-    """Why it must not be run again, if it must not."""
+    size: int = 0
+    broken: str = ""
+    """Why it has gone past its deeds, to a state that cannot be made again."""
+
+    @property
+    def length(self) -> int:
+        return len(self.deeds) + bool(self.broken)
+
+    def add(self, act: Change, outcome: Ran | str) -> None:
+        if self.broken:
+            return
+        self.size += len(wire.pack(act))
+        if self.size > _MOST_BYTES or len(self.deeds) >= _MOST_DEEDS:
+            self.broken = "it had done too much to repeat"
+        else:
+            self.deeds.append(Deed(act, _told_by(outcome)))
 
     async def relive(
         self, session: Session, number: int, deeds: int, beside: int | None = None
     ) -> wire.Opened:
         """Open the workspace, and do its first so many deeds."""
-        if deeds and self.unrepeatable:
-            raise SnapshotLost(f"a workspace was lost with its sandbox, and {self.unrepeatable}")
+        if deeds > len(self.deeds):
+            raise SnapshotLost(f"a workspace was lost with its sandbox, and {self.broken}")
         origin = self.origin.name if isinstance(self.origin, Moment) else self.origin
         await session.send(sources_in(origin))
         call = wire.Open(number, origin, beside, self.network)
         opened: wire.Opened = await session.ask(call, wire.Opened)
         for act, told in self.deeds[:deeds]:
-            if told_by(await do(session, number, act)) != told:
+            if _told_by(await do(session, number, act)) != told:
                 await session.ask(wire.Within(number, wire.Close()), None)
                 raise SnapshotLost(
                     "a workspace was lost with its sandbox, and its commands now end otherwise"
@@ -86,6 +103,6 @@ async def do(session: Session, number: int, act: Change) -> Any:
     return await session.ask(wire.Within(number, act), str if isinstance(act, wire.Put) else Ran)
 
 
-def told_by(outcome: Ran | str) -> str:
+def _told_by(outcome: Ran | str) -> str:
     timeless = structs.replace(outcome, seconds=0) if isinstance(outcome, Ran) else ascii(outcome)
     return fingerprint(timeless)

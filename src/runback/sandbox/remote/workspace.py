@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from runback.core.errors import BadInput, Halt
 from runback.core.workspace import Change, Files, Ran, snapshot_name
 from runback.sandbox.remote import lineage, wire
-from runback.sandbox.remote.lineage import Deed, History, Moment
+from runback.sandbox.remote.lineage import History, Moment
 from runback.sandbox.remote.sessions import Session
 
 T = TypeVar("T")
@@ -35,8 +35,6 @@ class RemoteWorkspace:
     async def start(self) -> None:
         opened = await self.history.berth.again_if_dropped(self._open_in)
         self.root, self.online, self.left_behind = opened.root, opened.online, opened.left_behind
-        if self.online:
-            self.history.unrepeatable = "it was on the network, so its commands are not repeated"
 
     async def execute(self, command: str, seconds: float) -> Ran:
         self.left_behind, self.busy = (), False
@@ -69,7 +67,7 @@ class RemoteWorkspace:
             session.snapshots.add(name)
 
         await self._in_place(snap)
-        self._moments[name] = Moment(name, self.history, len(self.history.deeds))
+        self._moments[name] = Moment(name, self.history, self.history.length)
         return name
 
     async def listen(self) -> socket.socket:
@@ -86,12 +84,15 @@ class RemoteWorkspace:
 
     async def _change(self, act: lineage.Change) -> Any:
         history = self.history
+        if self.online and not history.broken:
+            await history.berth.again_if_dropped(self._ensure_in)
+            history.broken = "it was on the network, so its commands are not repeated"
         try:
             outcome = await self._in_place(lambda session: lineage.do(session, self._number, act))
         except BaseException:
-            history.unrepeatable = history.unrepeatable or "one of its commands had been cut short"
+            history.broken = history.broken or "one of its commands had been cut short"
             raise
-        history.deeds.append(Deed(act, lineage.told_by(outcome)))
+        history.add(act, outcome)
         return outcome
 
     async def _in_place(self, work: Callable[[Session], Awaitable[T]]) -> T:
@@ -117,6 +118,6 @@ class RemoteWorkspace:
             await session.ask(wire.Within(self._number, wire.Close()), None)
         self._session, self._is_whole = session, False
         neighbour = beside._number if beside else None
-        opened = await history.relive(session, self._number, len(history.deeds), neighbour)
+        opened = await history.relive(session, self._number, history.length, neighbour)
         self._is_whole = True
         return opened

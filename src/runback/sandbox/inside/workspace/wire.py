@@ -9,6 +9,8 @@ import socket
 from collections.abc import Sequence
 from typing import Any
 
+from runback.sandbox.inside.linux import memory_file
+
 Message = dict[str, Any]
 
 _PACKET = 1 << 15
@@ -26,7 +28,7 @@ def send(line: socket.socket, message: Message, descriptors: Sequence[int] = ())
     if len(data) <= _PACKET:
         socket.send_fds(line, [data], descriptors)
         return
-    with open(os.memfd_create("message"), "wb") as file:
+    with open(memory_file("message"), "wb") as file:
         file.write(data)
         file.flush()
         socket.send_fds(line, [_ATTACHED], [*descriptors, file.fileno()])
