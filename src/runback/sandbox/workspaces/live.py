@@ -60,8 +60,10 @@ class Live:
             return await self._command(request | {"variables": dict(variables)}, [file.fileno()])
 
     async def put(self, files: Files, *, make_workdir: bool = False) -> str:
+        # A shell in a terminal may take a pause for Ctrl-Z, and nothing is graded in /dev/shm.
+        pause = not all(posixpath.normpath(name).startswith("/dev/shm/") for name in files)
         with await asyncio.to_thread(pack, files, self._workdir, make_workdir=make_workdir) as file:
-            reply, _ = await self.line.ask({"do": "put"}, [file.fileno()])
+            reply, _ = await self.line.ask({"do": "put", "pause": pause}, [file.fileno()])
         if reply["status"] in (errno.ENOSPC, errno.EDQUOT) and _is_full(self._store):
             raise Halt(f"cannot write in {self._store.folder}: {reply['trouble']}")
         return reply["trouble"] or (f"status {reply['status']}" if reply["status"] else "")

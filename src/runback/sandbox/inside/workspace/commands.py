@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
+from runback.sandbox.inside.linux import memory_file
 from runback.sandbox.inside.watch import exit_of
 from runback.sandbox.inside.workspace.jobs import Jobs, command_line, time_on_core
 from runback.sandbox.inside.workspace.limits import POLL, Limits, Vigil
@@ -123,7 +124,7 @@ class Commands:
             streams = {0: stdin, 1: out.sink, 2: err.sink}
             command = command.replace(b"\0", b"")
             if len(command) > _LONGEST_ARGUMENT:
-                streams[60] = os.memfd_create("command")
+                streams[60] = memory_file("command")
                 stack.callback(os.close, streams[60])
                 os.pwrite(streams[60], command, 0)
                 command = b'read -rd "" -u 60 __runback; exec 60<&-; eval -- "$__runback"'
@@ -160,6 +161,8 @@ class Commands:
     def idle(self) -> None:
         """Hold background jobs to the limits until a message comes."""
         busy, seen = bool(self.background()), None
+        if busy and self._limits.is_overdue:
+            self._relieve()
         while not select.select([self._control], [], [], 2 * POLL if busy else _IDLE_POLL)[0]:
             before, seen = seen, self.shell and time_on_core(self.shell.pid)
             if not busy and seen == before:

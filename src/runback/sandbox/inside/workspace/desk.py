@@ -5,9 +5,10 @@ import socket
 import stat
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import NoReturn
 
+from runback.sandbox.inside.linux import memory_file
 from runback.sandbox.inside.workspace import parcel, trees, wire
 from runback.sandbox.inside.workspace.commands import Commands
 from runback.sandbox.inside.workspace.place import Place
@@ -58,7 +59,7 @@ class Desk:
     def run(self, stdin: int, command: bytes, seconds: float, variables: Message) -> Message:
         return self._commands.run(command, seconds, stdin, variables)
 
-    def put(self, packed: int) -> Message:
+    def put(self, packed: int, pause: bool) -> Message:
         """Says what could not be put in place, and the number of that error."""
 
         def unpack() -> int:
@@ -71,7 +72,8 @@ class Desk:
             return 0
 
         jobs, deadline = self._commands.jobs, time.monotonic() + _TO_PUT
-        with jobs.paused(), open(os.memfd_create("trouble"), "rb") as trouble:
+        stillness = jobs.paused() if pause else nullcontext()
+        with stillness, open(memory_file("trouble"), "rb") as trouble:
             jobs.follow(pid := self._place.fork(unpack, {0: packed, 1: trouble.fileno()}))
             status = jobs.wait(pid, deadline)
             said = os.pread(trouble.fileno(), 1000, 0).decode(errors="replace")

@@ -27,8 +27,15 @@ class Limits:
     def __init__(self, place: Place, jobs: Jobs, room: Mapping[str, int]) -> None:
         self._place, self._jobs, self._room = place, jobs, room
         self._disk = self._allowance(place.disk_used(0))
+        self._polled = time.monotonic()
+
+    @property
+    def is_overdue(self) -> bool:
+        """Requests that are short, and follow closely on one another, leave no time for a poll."""
+        return time.monotonic() - self._polled > 5 * POLL
 
     def excess(self) -> str | None:
+        self._polled = time.monotonic()
         living = self._jobs.living()
         if sum(process.threads for process in living.values()) > self._room["processes"]:
             return "processes"
