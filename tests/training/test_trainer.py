@@ -201,3 +201,16 @@ def test_bad_input_is_refused_before_any_work(model, tmp_path, options, words):
 def test_bad_tuning(field):
     with pytest.raises(BadInput, match=next(iter(field)).replace("_", " ")):
         Tuning(**field)
+
+
+def test_an_adapter_whose_configuration_is_damaged_is_refused_by_that_files_name(model, tmp_path):
+    adapter = train(model, tmp_path / "out").folder / "model"
+    config = (file := adapter / "adapter_config.json").read_text()
+    for text, words in [
+        (f"{config},", "cannot read adapter_config.json"),
+        ("{}", "adapter_config.json names no base model"),
+        (config.replace('"LORA"', '"lora"'), r"adapter_config.json \(KeyError: 'lora'"),
+    ]:
+        file.write_text(text)
+        with pytest.raises(BadInput, match=words):
+            runback.run(sevens(1), model=f"hf:{adapter}", out=tmp_path / "run", progress=False)

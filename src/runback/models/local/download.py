@@ -30,7 +30,9 @@ def files_of(name: str, checkpoint: Callable[[], None]) -> Files:
     if (folder / _ADAPTER).is_file() and not (folder / _CONFIG).is_file():
         try:
             base = json.loads((folder / _ADAPTER).read_bytes())["base_model_name_or_path"]
-        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        except (OSError, ValueError, RecursionError) as error:
+            raise BadInput(f"cannot read {_ADAPTER} in {name}: {error}") from None
+        except (KeyError, TypeError):
             base = None
         if not (base and isinstance(base, str)):
             raise BadInput(f"{name} is an adapter, and its {_ADAPTER} names no base model")

@@ -11,6 +11,7 @@ import torch
 import transformers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 
+from runback.core.blame import described
 from runback.core.errors import BadInput, Halt, RunbackError
 from runback.core.text import one_line, shorten
 from runback.models.local.download import Files
@@ -51,7 +52,11 @@ def adapted(network: PreTrainedModel, adapter: Path, *, trainable: bool = False)
         raise BadInput(f"{adapter} has no adapter_model.safetensors")
     with warnings.catch_warnings():
         warnings.filterwarnings("error", ".*missing adapter keys")  # Or it would go on without.
-        return PeftModel.from_pretrained(network, adapter, is_trainable=trainable)
+        try:
+            return PeftModel.from_pretrained(network, adapter, is_trainable=trainable)
+        except (KeyError, TypeError) as error:
+            why = f"PEFT cannot use a value in its adapter_config.json ({described(error)})"
+            raise BadInput(f"cannot load {adapter}: {why}") from error
 
 
 @contextmanager
