@@ -12,9 +12,9 @@ from runback.sandbox.images.names import origin_of, replacement
 from runback.sandbox.remote import wire
 from runback.tasks.kinds import PRELOAD
 
-_HARNESS = re.compile(r"runback(\.[a-z]\w*)+\.(harness|warm)(\.[a-z]\w*)?", re.ASCII)
+_HARNESS = re.compile(r"runback(\.[a-z]\w*)+\.(harness|warm|rows)(\.[a-z]\w*)?", re.ASCII)
 _MOST_PROCESSES = 4096
-_MOST_OUTPUT_MB = 256
+_MOST_READ = 256 * MB + 1
 _LONGEST_NAME, _LONGEST_PATH = 255, 1024
 
 
@@ -66,7 +66,7 @@ class Terms:
             case wire.Within(act=wire.Execute(seconds=seconds) | wire.RunBash(seconds=seconds)):
                 _at_most("seconds", seconds, self.max_seconds, "--max-seconds")
             case wire.Within(act=wire.Read(limit=limit)) | wire.ReadAt(limit=limit):
-                _at_most("limit", limit, _MOST_OUTPUT_MB * MB + 1)
+                _at_most("limit", limit, _MOST_READ)
 
     def _vet_program(self, program: Program) -> None:
         if program.start.python is not None:
@@ -79,7 +79,7 @@ class Terms:
         _at_most("memory_mb", limits.memory_mb, self.max_memory_mb, "--max-memory-mb")
         _at_most("disk_mb", limits.disk_mb, self.max_memory_mb, "--max-memory-mb")  # A tmpfs.
         _at_most("processes", limits.processes, _MOST_PROCESSES)
-        _at_most("output_mb", limits.output_mb, _MOST_OUTPUT_MB)
+        _at_most("output_mb", limits.output_mb, self.max_memory_mb, "--max-memory-mb")
 
     def _vet_image(self, image: Image) -> None:
         """A pull or a build runs outside the sandbox, and a path would be one of the server's."""

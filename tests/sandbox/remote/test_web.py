@@ -9,11 +9,20 @@ from contextlib import closing
 import pytest
 
 import runback as api
+from runback.api import harden
 from runback.core.errors import Halt, SandboxFault
 from runback.core.execution import Command, Limits, Program
 from runback.core.workspace import Environment, Image, Room, SnapshotLost, Source
+from runback.evolution.programs import scorer
+from runback.feedback.catalogue import CHANNELS
+from runback.generate.audit import audit
+from runback.generate.methods.repository import replay
+from runback.generate.methods.terminal import playback
 from runback.runs.sites import Site
 from runback.sandbox.remote import web, wire
+from runback.solve.catalogue import METHODS
+from runback.solve.harness import controller
+from runback.tasks.python import table
 from runback.tasks.sql import database
 from tests.support.command import assert_refused, runback, start_runback, wait_until
 from tests.support.hosts import host
@@ -166,6 +175,15 @@ async def test_what_the_operator_has_not_allowed_is_refused_by_name(far, running
         with pytest.raises(Halt, match=words):
             await Site(running.whole_url).sandbox(**asked).__aenter__()
     assert (await far.run(TRUE)).exit_code == 0
+
+
+async def test_all_that_runback_itself_asks_for_is_allowed(running):
+    askers = [*CHANNELS.values(), *METHODS.values()]
+    modules = {module for each in askers for module in each.preload}
+    for home in (audit, harden, controller, scorer, playback, replay):
+        modules.update(home.PRELOAD)
+    async with Site(running.whole_url).sandbox(preload=sorted(modules)) as far:
+        assert (await far.run(Program(TRUE.start, limits=table._FOR_THE_REFERENCE))).exit_code == 0
 
 
 async def test_a_call_that_is_cancelled_stops_there(far, running):

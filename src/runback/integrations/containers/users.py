@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runback.core.errors import BadInput
 from runback.core.workspace import Image
-from runback.sandbox.images.dockerfile import _instructions
+from runback.sandbox.images.dockerfile import instructions_in
 from runback.tasks.formats.harbor_folder import TaskFolder
 
 _ROOT = ("root", "0")
@@ -52,7 +52,7 @@ def user_of(image: Image | None) -> str | None:
         return None
     user: str | None = None
     stage, stages = "", dict[str, str | None]()
-    for instruction in _instructions(TaskFolder(Path(image.context.path)).text("Dockerfile")):
+    for instruction in instructions_in(TaskFolder(Path(image.context.path)).text("Dockerfile")):
         keyword, *words = (word.text for word in instruction if not word.text.startswith("--"))
         if keyword.upper() == "FROM" and words:
             user, stage = stages.get(words[0].lower()), words[-1].lower() if words[1:] else ""

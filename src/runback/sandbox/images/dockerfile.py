@@ -57,7 +57,7 @@ class Dockerfile:
 def _mentions(text: str) -> Iterator[_Mention]:
     arguments: dict[str, str] = {}
     stages, started = {"scratch"}, False
-    for keyword, *words in _instructions(text):
+    for keyword, *words in instructions_in(text):
         flags = next((n for n, word in enumerate(words) if not word.text.startswith("--")), 0)
         match keyword.text.upper():
             case "ARG" if not started:
@@ -83,7 +83,7 @@ class _Word(NamedTuple):
     text: str
 
 
-def _instructions(text: str) -> Iterator[list[_Word]]:
+def instructions_in(text: str) -> Iterator[list[_Word]]:
     """A here-document is passed over: Python's `from` in one is no instruction."""
     escape = "`" if _ESCAPE.match(text) else "\\"
     words: list[_Word] = []
