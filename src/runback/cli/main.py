@@ -19,6 +19,7 @@ from runback.cli import (
     grade,
     harden,
     lab,
+    mcp,
     memory,
     methods,
     optimize,
@@ -29,6 +30,7 @@ from runback.cli import (
     sweep,
     synth,
     taxonomy,
+    traces,
     train,
 )
 from runback.core.errors import BadInput, RunbackError
@@ -51,7 +53,9 @@ app.command()(synth.synth)
 app.command()(curriculum.curriculum)
 app.command()(train.train)
 app.command()(export.export)
+app.command("import")(traces.import_traces)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.command()(fix.fix)
 app.command()(prepare.prepare)
 app.command("exec", context_settings={"allow_interspersed_args": False})(sandbox.execute)

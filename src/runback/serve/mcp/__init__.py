@@ -1,0 +1,1 @@
+"""A workspace with undo, as tools of the Model Context Protocol."""
