@@ -19,6 +19,7 @@ from runback.core.records import as_stored
 from runback.core.run import World
 from runback.core.stage import Stage
 from runback.core.text import storable
+from runback.core.windows import refuse_on_windows
 from runback.evolution.programs.confirmation import MOST_REPEATS
 from runback.evolution.programs.methods import optimizing_named
 from runback.evolution.programs.optimization import REPEATS, Optimized, Order, derive, write_trials
@@ -70,6 +71,7 @@ async def optimize_async(
     The command runs or imports `{program}`, and prints a number on its last line. The file stays
     as it is, and the best version is in `out`. The same call again resumes.
     """
+    refuse_on_windows("optimize", "starts its scorer in a Unix shell")
     refuse_below_one(max_calls=max_calls, repeats=repeats, concurrency=concurrency)
     if repeats > MOST_REPEATS:
         raise BadInput(f"repeats may be {MOST_REPEATS} at most, not {repeats}")

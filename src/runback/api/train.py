@@ -16,6 +16,7 @@ from runback.core.errors import BadInput, refuse_below_one
 from runback.core.plugins import keeping_names
 from runback.core.records import as_stored, fingerprint
 from runback.core.text import storable
+from runback.core.windows import refuse_on_windows
 from runback.core.workspace import placeless
 from runback.feedback.catalogue import USUAL, Feedback
 from runback.models.local.extra import Extra
@@ -78,6 +79,7 @@ async def train_async(
     tasks, sets of them by name, or how many to split off. `curriculum` may give an id's group.
     The same call again resumes, and with more `steps` it goes on.
     """
+    refuse_on_windows("train", "flushes folders and frees memory as only Unix can")
     refuse_below_one(steps=steps, batch=batch, samples=samples, pack_tokens=pack_tokens)
     refuse_below_one(evaluate_every=evaluate_every, save_every=save_every, concurrency=concurrency)
     if batch * samples > _MOST_ROLLOUTS:

@@ -236,8 +236,8 @@ def _files(files: Mapping[str, Content]) -> core.Files:
 
 
 def _path(path: str) -> str:
-    text = str(path) if isinstance(path, str | PurePath) else ""
-    if not text or "\0" in text:
+    text = path.as_posix() if isinstance(path, PurePath) else path
+    if not (isinstance(text, str) and text) or "\0" in text:
         raise BadInput(f"{path!r:.60} is not a path")
     return text
 

@@ -12,6 +12,15 @@ def storable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def path_in(name: bytes) -> str:
+    """A workspace's path, which may hold any byte. On Windows `os.fsdecode` would refuse some."""
+    return name.decode(errors="surrogateescape")
+
+
+def path_as_bytes(path: str) -> bytes:
+    return path.encode(errors="surrogateescape")
+
+
 def shorten(text: str, limit: int) -> str:
     """`text`, or about `limit` characters of its two ends around a note of what was cut."""
     if len(text) <= limit:

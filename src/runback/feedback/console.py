@@ -6,7 +6,6 @@ import select
 import shlex
 import sys
 import tempfile
-import termios
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -14,6 +13,9 @@ from pathlib import Path
 from runback.core.errors import BadInput, Halt
 from runback.core.text import one_line
 from runback.tasks.reply import LONGEST_REPLY
+
+if sys.platform != "win32":  # There the channel is refused.
+    import termios
 
 LONGEST_LINE = 100_000
 _STDIN, _STDERR = 0, 2

@@ -6,6 +6,7 @@ from typing import ClassVar
 from runback.core.run import Run
 from runback.core.steps import Note
 from runback.core.text import one_line, printable, shorten
+from runback.core.windows import refuse_on_windows
 from runback.feedback import console
 from runback.feedback.channel import Case, Channel
 
@@ -19,6 +20,9 @@ class Person(Channel, frozen=True):
 
     name: ClassVar[str] = "person"
     interactive: ClassVar[bool] = True
+
+    def vet(self) -> None:
+        refuse_on_windows("the channel person", "reads a Unix terminal")
 
     async def weigh(self, run: Run, case: Case) -> float:
         # The same for every attempt: the person hears of all, and ends the work by saying nothing.

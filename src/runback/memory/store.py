@@ -82,7 +82,7 @@ class Store:
             return
         with self.transaction():
             if not self.rows("SELECT 1 FROM sqlite_master"):  # Another process may have been first.
-                schema = Path(__file__).with_name("schema.sql").read_text()
+                schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
                 for statement in (*schema.split("\n\n"), *FORMAT.stamp):
                     self.rows(statement)
                 self.set_fact("identity", uuid.uuid4().hex)

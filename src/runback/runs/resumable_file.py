@@ -109,9 +109,10 @@ def open_resumable(
         _set_aside(lines, size, aside)
         file.truncate(size)
         results.keep(stack.enter_context(path.open("rb")), count)
-        if aside.is_file():
-            results.reuse(stack.enter_context(aside.open("rb")))
-        yield results
+        with ExitStack() as reading:  # Windows deletes no file that is open.
+            if aside.is_file():
+                results.reuse(reading.enter_context(aside.open("rb")))
+            yield results
         if results.unclaimed:
             logging.getLogger("runback").warning("other results are kept in %s", aside)
         else:

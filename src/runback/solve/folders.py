@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from runback.core.errors import BadInput
 from runback.core.files import writing
 from runback.core.text import storable
+from runback.core.windows import is_misread
 
 MOST_FILES, MOST_BYTES = 1000, 8 << 20
 _DEEPEST = 16
@@ -24,7 +25,7 @@ def is_left_out(name: str) -> bool:
 def is_plain(name: str) -> bool:
     """Whether it is a path that stays inside a folder."""
     path = PurePosixPath(name)
-    leaves = path.is_absolute() or ".." in path.parts or not path.parts
+    leaves = path.is_absolute() or ".." in path.parts or not path.parts or is_misread(name)
     return not leaves and str(path) == name and "\0" not in name and storable(name) == name
 
 

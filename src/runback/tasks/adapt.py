@@ -62,7 +62,8 @@ def tried_interpreter(path: str | Path) -> str:
     python = interpreter_at(path)
     with suppress(OSError, subprocess.TimeoutExpired):
         command = [python, "-I", "-S", "-c", "print(6 * 7)"]
-        if subprocess.run(command, input=b"", capture_output=True, timeout=60).stdout == b"42\n":
+        said = subprocess.run(command, input=b"", capture_output=True, timeout=60).stdout
+        if said.strip() == b"42":
             return python
     raise BadInput(f"{path} does not run as Python 3")
 

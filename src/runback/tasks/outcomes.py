@@ -1,7 +1,6 @@
 """From how a program ended, and what it said, to the words of a verdict."""
 
 import re
-import signal
 
 from runback.core.execution import Exceeded, Limits, Outcome
 from runback.core.text import shorten, storable
@@ -13,6 +12,25 @@ _STATUS: dict[Exceeded, Status] = {
     "memory": "memory_limit",
     "output": "output_limit",
 }
+_SIGNALS = {
+    1: "Hangup",
+    2: "Interrupt",
+    3: "Quit",
+    4: "Illegal instruction",
+    5: "Trace/breakpoint trap",
+    6: "Aborted",
+    7: "Bus error",
+    8: "Floating point exception",
+    9: "Killed",
+    11: "Segmentation fault",
+    13: "Broken pipe",
+    14: "Alarm clock",
+    15: "Terminated",
+    24: "CPU time limit exceeded",
+    25: "File size limit exceeded",
+    31: "Bad system call",
+}
+"""Linux's. A client's own system may number and name them otherwise."""
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")
 _TEMPORARY = re.compile(r"(?<=/tmp/)(?:tmp\w{8}\b|tmp\.\w{10}\b|pytest-of-\w+/pytest-\d+)")
 """The names that `tempfile`, `mktemp` and pytest make."""
@@ -27,8 +45,8 @@ def why_it_ended(outcome: Outcome, limits: Limits) -> tuple[Status, str]:
     if outcome.exceeded:
         return _STATUS[outcome.exceeded], f"The program {limits.describe(outcome.exceeded)}."
     if outcome.exit_code < 0:
-        name = signal.strsignal(-outcome.exit_code)
-        return "runtime_error", f"The program was killed by signal {-outcome.exit_code} ({name})."
+        name = f" ({_SIGNALS[-outcome.exit_code]})" if -outcome.exit_code in _SIGNALS else ""
+        return "runtime_error", f"The program was killed by signal {-outcome.exit_code}{name}."
     return "runtime_error", f"The program exited early, with status {outcome.exit_code}."
 
 

@@ -12,6 +12,7 @@ from runback.core.errors import BadInput
 from runback.core.files import writing
 from runback.core.records import fingerprint, to_json
 from runback.core.verdict import Result, Verdict
+from runback.core.windows import is_misread
 from runback.generate.audit.findings import Finding
 from runback.tasks.formats.synthesized import FOLDERS, ROWS
 from runback.tasks.load import load_tasks
@@ -100,7 +101,12 @@ def check_paths(names: Iterable[str]) -> None:
         raise Flaw("too large", f"a task is limited to {MOST_FILES} files")
     for name in sorted(paths):
         parts = name.split("/")
-        if {"", ".", ".."} & set(parts) or "\\" in name or not name.isprintable():
+        if (
+            {"", ".", ".."} & set(parts)
+            or "\\" in name
+            or not name.isprintable()
+            or is_misread(name)
+        ):
             raise Flaw("bad path", f"{name!r:.80} must be a plain path inside the task's folder")
         if len(name.encode()) > _LONGEST_PATH or len(parts) > _DEEPEST:
             raise Flaw("bad path", f"{name!r:.80} is too long")

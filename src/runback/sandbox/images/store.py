@@ -3,10 +3,10 @@
 import asyncio
 import ctypes
 import errno
-import fcntl
 import lzma
 import secrets
 import shutil
+import sys
 import tarfile
 import threading
 import zlib
@@ -26,6 +26,9 @@ from runback.core.text import storable
 from runback.sandbox.images.archives import unpack
 from runback.sandbox.images.layers import Malformed, Tree
 from runback.sandbox.images.owners import note_owners
+
+if sys.platform != "win32":  # A client there only names images.
+    import fcntl
 
 FORMAT = 1
 

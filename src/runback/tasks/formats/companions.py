@@ -61,7 +61,7 @@ def _world(row: Row, folder: Path) -> Move:
         name = value.rpartition(":")[0] if field == "check" else value
         if not (place := _inside(name)):
             place = (folder / name).resolve().relative_to(folder.resolve())
-            move.fields[field] = f"{place}{value.removeprefix(name)}"
+            move.fields[field] = f"{place.as_posix()}{value.removeprefix(name)}"
         move.companions[place] = folder / name
     return move
 

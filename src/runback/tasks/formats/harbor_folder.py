@@ -57,7 +57,7 @@ class TaskFolder:
         whole = self.source(name)
         files: Files = {f"/{name}": whole}
         for path in sorted(Path(whole.path).rglob("*")):
-            inner = f"{name}/{path.relative_to(whole.path)}"
+            inner = f"{name}/{path.relative_to(whole.path).as_posix()}"
             if path.name == ".harborignore":
                 raise BadInput(f"runback does not support ignore rules ({inner})")
             if path.is_symlink():

@@ -61,7 +61,7 @@ def listing(root: Path, included: Sequence[Path] = (), left_out: Sequence[Path] 
 def ignored_in(root: Path) -> list[str]:
     """A folder that is ignored whole stands for its files."""
     paths = _listed(root, "--others", "--ignored", "--directory")
-    return [str(path.relative_to(root)) for path in paths]
+    return [path.relative_to(root).as_posix() for path in paths]
 
 
 def copy_of(root: Path, files: Sequence[Path]) -> Source:
@@ -92,7 +92,8 @@ def _unignored(root: Path) -> Iterator[tuple[Path, bool]]:
         if link_above(root, path):
             continue
         if _is_file(path):
-            yield path, path not in tracked and bool(_SECRET.fullmatch(str(path.relative_to(root))))
+            name = path.relative_to(root).as_posix()
+            yield path, path not in tracked and bool(_SECRET.fullmatch(name))
         elif is_clone(path):
             yield from _unignored(path)
 

@@ -1,12 +1,12 @@
 """What an agent did to a repository's files, read from outside, so that its git has no say."""
 
-import os
 import re
 import stat
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from runback.core.execution import MB
+from runback.core.text import path_in
 from runback.core.workspace import Change, Workspace
 from runback.tasks.repository.fresh import LONGEST_PATCH, Fresh, Unusable
 from runback.tasks.repository.patches import quoted
@@ -31,7 +31,7 @@ async def edits_in(worked: Workspace, workdir: str, fresh: Fresh) -> list[Edit]:
     if any(top.startswith(f"{c.path}/") and c.content != "folder" for c in everything):
         raise Unusable("no_answer", f"The repository at {workdir} is gone.")
     changes = {
-        os.fsdecode(_unescaped(change.path.removeprefix(top))): change
+        path_in(_unescaped(change.path.removeprefix(top))): change
         for change in everything
         if change.path.startswith(top) and ".git" not in change.path[len(top) :].lower().split("/")
     }

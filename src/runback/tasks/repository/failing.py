@@ -42,7 +42,7 @@ def draft(
 ) -> RepositoryProblem:
     """The problem, but for what a first run of the tests tells. They are run from `folder`."""
     if folder != root:
-        test = f"cd {shlex.quote(str(folder.relative_to(root)))} && {test}"
+        test = f"cd {shlex.quote(folder.relative_to(root).as_posix())} && {test}"
     return RepositoryProblem(
         id="fix",
         statement="",

@@ -1,6 +1,5 @@
 """A workspace that no agent has touched, whose git can therefore be believed."""
 
-import os
 import shlex
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 
 from runback.core.errors import VerifierFault
 from runback.core.execution import MB, Sandbox
-from runback.core.text import one_line, shorten
+from runback.core.text import one_line, path_as_bytes, path_in, shorten
 from runback.core.verdict import Status
 from runback.core.workspace import Environment, Workspace
 from runback.tasks.repository.patches import as_text, is_text
@@ -61,8 +60,8 @@ class Fresh:
 
     async def paths(self, script: str, given: Iterable[str] = ()) -> list[str]:
         """For a script that takes and gives paths, each ended by a null byte."""
-        listed = await self.output(script, b"".join(os.fsencode(path) + b"\0" for path in given))
-        return [os.fsdecode(path) for path in listed.split(b"\0")[:-1]]
+        listed = await self.output(script, b"".join(path_as_bytes(path) + b"\0" for path in given))
+        return [path_in(path) for path in listed.split(b"\0")[:-1]]
 
     async def tracked(self) -> set[str]:
         return set(await self.paths("git ls-tree -rz --name-only HEAD"))

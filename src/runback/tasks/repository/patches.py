@@ -1,9 +1,9 @@
 """Patches as text: which files one touches, and how git's bytes become one."""
 
 import codecs
-import os
 import re
 
+from runback.core.text import path_as_bytes, path_in
 from runback.tasks.reply import LONGEST_REPLY, without_reasoning
 
 _SECTION = re.compile(rb"(?m)^(?=diff --git )")
@@ -53,10 +53,10 @@ def as_text(patch: bytes, binary: bytes) -> str:
 
 def quoted(path: str) -> bytes:
     """As git reads a path that may hold any byte."""
-    return b'"%b"' % re.sub(rb"[^\w./-]", lambda byte: b"\\%03o" % byte[0][0], os.fsencode(path))
+    return b'"%b"' % re.sub(rb"[^\w./-]", lambda byte: b"\\%03o" % byte[0][0], path_as_bytes(path))
 
 
 def _unquoted(name: str) -> str:
     if not (found := re.match(_QUOTED, name)):
         return name.partition("\t")[0].rstrip("\r")
-    return os.fsdecode(codecs.escape_decode(found[0][1:-1].encode(), "replace")[0])
+    return path_in(codecs.escape_decode(found[0][1:-1].encode(), "replace")[0])

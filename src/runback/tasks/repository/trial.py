@@ -1,6 +1,5 @@
 """One run of a repository's test command, with a witness in each Python that it starts."""
 
-import os
 import re
 import secrets
 from collections.abc import Iterable
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from runback.core.execution import MB
+from runback.core.text import path_as_bytes
 from runback.core.verdict import Status
 from runback.core.workspace import Stopped, Workspace
 from runback.tasks.outcomes import tidy_log
@@ -45,7 +45,7 @@ async def run_tests(
     workspace: Workspace, origin: Origin, command: str, seconds: float, patched: Iterable[str] = ()
 ) -> Trial:
     home = f"/tmp/witness-{secrets.token_hex(8)}"
-    paths = (os.fsencode(f"{workspace.root}{origin.workdir}/{path}") for path in patched)
+    paths = (path_as_bytes(f"{workspace.root}{origin.workdir}/{path}") for path in patched)
     await workspace.put(
         {f"{home}/sitecustomize.py": _WITNESS.read_bytes(), f"{home}/patched": b"\0".join(paths)}
     )
@@ -62,8 +62,8 @@ async def run_tests(
 
     def plain(data: bytes | None) -> bytes:
         """Without the names that differ from one run to the next."""
-        data = (data or b"").replace(os.fsencode(workspace.root + home), b"/tmp/witness")
-        return data.replace(os.fsencode(workspace.root), b"")
+        data = (data or b"").replace(path_as_bytes(workspace.root + home), b"/tmp/witness")
+        return data.replace(path_as_bytes(workspace.root), b"")
 
     witnessed = plain(await workspace.read(f"{home}/reports", _LONGEST_REPORTS))
     junit = plain(await workspace.read(f"{home}/junit.xml", _LONGEST_REPORTS))

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from runback.core.errors import Halt
+from runback.core.windows import is_misread
 from runback.core.workspace import Source
 from runback.tasks.repository.checkout import link_above
 from runback.tasks.repository.edits import Edit
@@ -35,6 +36,8 @@ def _objection(root: Path, start: Path, edit: Edit, removed: set[Path]) -> str |
     path, parts = root / edit.path, edit.path.lower().split("/")
     if {"", ".", "..", ".git"}.intersection(parts):
         return "is not one of the checkout's files"
+    if is_misread(edit.path):
+        return "is no plain name on Windows"
     if link := link_above(root, path):
         return None if link in removed else "lies behind a link"
     if edit.kind == "link":

@@ -9,7 +9,6 @@ import io
 import json
 import linecache
 import os
-import resource
 import sys
 import warnings
 from contextlib import suppress
@@ -17,6 +16,9 @@ from types import CodeType, ModuleType
 
 from runback.tasks.python.harness.answer import describe
 from runback.tasks.python.harness.cues import cue
+
+if sys.platform != "win32":  # A client there imports this module only for its names.
+    import resource
 
 SCRIPT, JOB = "answer.py", "job.json"
 TRACEBACK = "Traceback (most recent call last):"

@@ -1,6 +1,5 @@
 """A task's test script, run once on a fork of what the agent left."""
 
-import signal
 import tempfile
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -28,7 +27,8 @@ STATUS: dict[Stopped | None, Status] = {
 
 _LOGS = "/logs/verifier"
 _OUTPUT = f"{_LOGS}/test-stdout.txt"
-_KILLED = 128 + signal.SIGKILL
+_KILLED = 137
+"""A shell's status for SIGKILL."""
 _ALWAYS_CARRIED = Artifact("/logs/artifacts")
 
 

@@ -24,7 +24,7 @@ def uploaded(files: Files) -> dict[str, str]:
             texts[place] = _text(given[:LONGEST])
             continue
         for path in islice(_below(Path(given.path)), MOST):
-            name = posixpath.normpath(f"{place}/{path.relative_to(given.path)}")
+            name = posixpath.normpath(f"{place}/{path.relative_to(given.path).as_posix()}")
             texts[name] = ""
             with suppress(OSError):
                 if path.is_file() and not path.is_symlink():

@@ -3,10 +3,13 @@
 import json
 import mmap
 import os
-import resource
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+
+if sys.platform != "win32":  # A client there imports this module only for its names.
+    import resource
 
 _TICK, _STUCK = 0.02, 0.3
 """In seconds of CPU time."""

@@ -28,7 +28,9 @@ def restoring_modes(start: Source | None) -> str:
         return ""
     top = Path(start.path)
     modes = ((path, _other_mode(path)) for path in sorted(top.rglob("*")) if path.is_file())
-    lines = (["chmod", mode, f"./{path.relative_to(top)}"] for path, mode in modes if mode)
+    lines = (
+        ["chmod", mode, f"./{path.relative_to(top).as_posix()}"] for path, mode in modes if mode
+    )
     return "".join(f"{shlex.join(words)}\n" for words in lines)
 
 

@@ -4,7 +4,6 @@ import builtins
 import json
 import operator
 import os
-import resource
 import sys
 import time
 import types
@@ -12,6 +11,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from runback.tasks.python.harness.values import Exchange
+
+if sys.platform != "win32":  # A client there imports this module only for its names.
+    import resource
 
 MESSAGE_LIMIT = 64 << 20
 

@@ -7,7 +7,6 @@ equal text, so most outcomes need not even be parsed.
 
 import json
 import os
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -17,6 +16,9 @@ from runback.tasks.python.harness.answer import Answer, describe
 from runback.tasks.python.harness.cues import cue
 from runback.tasks.python.harness.peer import message
 from runback.tasks.python.harness.values import Exchange
+
+if sys.platform != "win32":  # A client there imports this module only for its names.
+    import resource
 
 _MOST_CELLS = 5_000_000
 

@@ -4,7 +4,6 @@ import builtins
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 from typing import Any
 
 from runback.tasks.python.harness.cues import cue
@@ -12,6 +11,9 @@ from runback.tasks.suites.harness.account import account_of, is_answers, show, s
 from runback.tasks.suites.harness.channel import Channel, Report
 from runback.tasks.suites.harness.seal import Seal
 from runback.tasks.suites.harness.wildcards import holds_wildcard
+
+if sys.platform != "win32":  # A client there imports this module only for its names.
+    from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
 _CONSTANTS = {"assertTrue": True, "assertFalse": False, "assertIsNone": None}
 

@@ -2,13 +2,16 @@
 
 import json
 import os
-import resource
 import select
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+if sys.platform != "win32":  # A client there imports this module only for its names.
+    import resource
 
 Tell = Callable[[dict[str, Any]], None]
 
