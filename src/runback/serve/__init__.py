@@ -1,1 +1,1 @@
-"""runback over HTTP and WebSockets. All but `wire.py` and `guard.py` may need the `serve` extra."""
+"""runback over HTTP and WebSockets, with the `serve` extra; and over MCP, with the `mcp` extra."""
