@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from runback.core.blocking import wait_for
 from runback.core.budget import Account
 from runback.core.chat import Usage
-from runback.core.concurrency import in_order, pulled, together, wait_for
+from runback.core.concurrency import in_order, pulled, together
 from runback.core.statistics import wilson_interval
 from runback.core.text import fenced, one_line, shorten
 from runback.tasks.reply import blocks

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from runback.api.author import NoModel
-from runback.core.concurrency import blocking_stream
+from runback.core.blocking import blocking_stream
 from runback.core.errors import BadInput
 from runback.core.execution import Limits
 from runback.generate.audit.audit import PRELOAD

@@ -10,8 +10,8 @@ from runback.api.frozen import conduct, setup_on
 from runback.api.options import Options, StudyOptions
 from runback.api.setup import Setup, greedy
 from runback.api.sweep import Sweep, paired_on_file, play_arms
+from runback.core.blocking import blocking
 from runback.core.chat import Model, Sampling
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput
 from runback.core.files import writing
 from runback.feedback.catalogue import NONE

@@ -16,8 +16,8 @@ from runback.api.harnesses import harness_for, refuse_beside_solver, refuse_with
 from runback.api.options import Critic, EvolveOptions
 from runback.api.setup import Setup
 from runback.api.taxonomy import refuse_unknown
+from runback.core.blocking import blocking
 from runback.core.chat import Model
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput, refuse_below_one
 from runback.core.imports import imported
 from runback.core.plugins import keeping_names

@@ -9,9 +9,9 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from runback.api.runs import run_async
+from runback.core.blocking import blocking
 from runback.core.cache import cache_folder
 from runback.core.chat import Model, Sampling
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput, Halt
 from runback.core.execution import Limits
 from runback.core.records import fingerprint

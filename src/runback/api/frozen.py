@@ -13,8 +13,8 @@ import msgspec
 from runback.api import fitness
 from runback.api.options import Critic, StudyOptions
 from runback.api.setup import Setup
+from runback.core.blocking import blocking
 from runback.core.chat import Model
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput, Mismatch
 from runback.core.journal import Journal
 from runback.feedback.catalogue import Feedback

@@ -7,7 +7,8 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from runback.core.concurrency import blocking_stream, pulled
+from runback.core.blocking import blocking_stream
+from runback.core.concurrency import pulled
 from runback.core.errors import BadInput
 from runback.core.execution import Limits
 from runback.report.progress import Display

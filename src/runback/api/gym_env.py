@@ -11,7 +11,7 @@ import gymnasium
 from gymnasium.vector.utils import create_shared_memory
 from msgspec import structs
 
-from runback.core.concurrency import blocking_stream
+from runback.core.blocking import blocking_stream
 from runback.core.errors import BadInput, Fault
 from runback.core.execution import OwnedSandbox
 from runback.core.verdict import Verdict

@@ -8,9 +8,10 @@ from pathlib import Path
 from msgspec import structs
 
 from runback.api.author import Author
+from runback.core.blocking import blocking
 from runback.core.budget import Account, Budget
 from runback.core.chat import Model, Sampling, Usage
-from runback.core.concurrency import blocking, for_each
+from runback.core.concurrency import for_each
 from runback.core.errors import BadInput, Fault, Halt, refuse_below_one
 from runback.core.execution import Limits
 from runback.core.files import locked, writing

@@ -10,8 +10,8 @@ from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from runback.api.author import Author, halting
+from runback.core.blocking import blocking
 from runback.core.chat import Model, Sampling
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput, refuse_below_one
 from runback.core.execution import LONGEST, Limits
 from runback.core.journal import Journal

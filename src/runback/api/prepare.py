@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 from itertools import chain
 
-from runback.core.concurrency import blocking
+from runback.core.blocking import blocking
 from runback.core.errors import BadInput, Fault, refuse_below_one
 from runback.core.execution import OwnedSandbox
 from runback.core.records import fingerprint

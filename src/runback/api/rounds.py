@@ -11,9 +11,9 @@ from runback.api.options import Options
 from runback.api.runs import run_async
 from runback.api.setup import Setup, greedy
 from runback.api.sweep import play_arms, spent_on
+from runback.core.blocking import blocking
 from runback.core.chat import Model
 from runback.core.coach import Delivery
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput
 from runback.core.plugins import keeping_names
 from runback.feedback.catalogue import USUAL, Feedback

@@ -13,9 +13,9 @@ from runback.api.harnesses import harness_for, under
 from runback.api.memory import Memory, habit_of, opened
 from runback.api.options import Options
 from runback.api.setup import Setup
+from runback.core.blocking import blocking
 from runback.core.chat import Model
 from runback.core.coach import Delivery
-from runback.core.concurrency import blocking
 from runback.core.plugins import keeping_names
 from runback.core.records import as_stored
 from runback.feedback.catalogue import USUAL, Feedback

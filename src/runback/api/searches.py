@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from runback.core.concurrency import wait_for
+from runback.core.blocking import wait_for
 from runback.core.errors import Mismatch, Unrecorded
 from runback.core.journal import Journal
 from runback.evolution import derivation

@@ -13,9 +13,9 @@ from msgspec import Struct
 from runback.api import fitness
 from runback.api.options import Options
 from runback.api.setup import Setup
+from runback.core.blocking import blocking
 from runback.core.chat import Model, Usage
 from runback.core.coach import Delivery
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput, Halt
 from runback.core.plugins import keeping_names
 from runback.feedback.catalogue import USUAL, Feedback, channels_in

@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from runback.api.author import Author
+from runback.core.blocking import blocking
 from runback.core.budget import Budget
 from runback.core.chat import Model, Sampling
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput, refuse_below_one
 from runback.core.execution import Limits
 from runback.core.records import as_stored

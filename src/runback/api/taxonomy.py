@@ -8,8 +8,8 @@ from typing import get_args
 from msgspec import Struct, structs
 
 from runback.api.author import Author, halting
+from runback.core.blocking import blocking
 from runback.core.chat import Model, Sampling
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput, Halt, refuse_below_one
 from runback.core.records import as_stored, fingerprint
 from runback.core.run import Run, World

@@ -10,8 +10,8 @@ from msgspec import structs
 from runback.api import fitness
 from runback.api.options import Critic, TrainOptions
 from runback.api.setup import Setup
+from runback.core.blocking import blocking
 from runback.core.chat import Model, Sampling
-from runback.core.concurrency import blocking
 from runback.core.errors import BadInput, refuse_below_one
 from runback.core.plugins import keeping_names
 from runback.core.records import as_stored, fingerprint

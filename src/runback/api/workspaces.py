@@ -11,7 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 from msgspec import Struct
 
 from runback.core import workspace as core
-from runback.core.concurrency import Kept
+from runback.core.blocking import Kept
 from runback.core.errors import BadInput, SandboxFault
 from runback.core.execution import Limits, OwnedSandbox
 from runback.core.stage import Stage

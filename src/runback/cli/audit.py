@@ -53,7 +53,7 @@ def audit(
     Example: runback audit tasks.jsonl --out audit.jsonl --keep sound.jsonl
     """
     from runback.api.audit import audit_to_file
-    from runback.core.concurrency import wait_for
+    from runback.core.blocking import wait_for
     from runback.generate.audit.exam import Rigour
     from runback.runs.grading import Setting
     from runback.runs.sites import Site

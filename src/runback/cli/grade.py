@@ -43,7 +43,7 @@ def grade(
     Example: runback grade HumanEval.jsonl.gz samples.jsonl --out graded.jsonl
     """
     from runback.api.grading import grade_to_file
-    from runback.core.concurrency import wait_for
+    from runback.core.blocking import wait_for
     from runback.runs.sites import Site
 
     limits = options.limits_of(cpu_seconds, memory, command_seconds)

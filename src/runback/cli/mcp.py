@@ -39,7 +39,7 @@ def mcp(
     """
     if not find_spec("mcp"):
         raise Halt('the MCP server needs an extra: in the clone, pip install ".[mcp]"')
-    from runback.core.concurrency import wait_for
+    from runback.core.blocking import wait_for
     from runback.core.execution import Limits
     from runback.core.text import storable
     from runback.runs.sites import Site

@@ -23,7 +23,7 @@ def execute(
 
     Example: runback exec -- python -c "print(6 * 7)"
     """
-    from runback.core.concurrency import wait_for
+    from runback.core.blocking import wait_for
     from runback.core.execution import Limits
     from runback.runs.sites import Site
     from runback.sandbox.attached import run_apart, run_attached
@@ -44,7 +44,7 @@ def doctor(sandbox: Sandbox = None, ray: Ray = None, contained: Contained = Fals
 
     Example: runback doctor
     """
-    from runback.core.concurrency import wait_for
+    from runback.core.blocking import wait_for
     from runback.runs.sites import Site
     from runback.sandbox.diagnosis import diagnose, diagnose_remote
 

@@ -45,7 +45,7 @@ def serve(
     """
     if not all(map(find_spec, ("starlette", "uvicorn", "websockets", "prometheus_client"))):
         raise Halt('the server needs an extra: in the clone, pip install ".[serve]"')
-    from runback.core.concurrency import wait_for
+    from runback.core.blocking import wait_for
     from runback.sandbox.remote.wire import TOKEN_VARIABLE
     from runback.serve import server
     from runback.serve.guard import Guard

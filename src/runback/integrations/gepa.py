@@ -15,8 +15,9 @@ from runback.api import fitness
 from runback.api.options import Options
 from runback.api.setup import Setup
 from runback.api.taxonomy import refuse_unknown
+from runback.core.blocking import Kept
 from runback.core.chat import Model, Usage
-from runback.core.concurrency import Kept, for_each
+from runback.core.concurrency import for_each
 from runback.core.errors import BadInput, CostCapReached, Halt
 from runback.core.journal import Journal
 from runback.core.text import quote, storable

@@ -11,8 +11,9 @@ from itertools import chain
 from typing import Any, Self
 
 from runback.api import fitness
+from runback.core.blocking import Kept
 from runback.core.chat import Message, Reply, ToolCall
-from runback.core.concurrency import Kept, for_each
+from runback.core.concurrency import for_each
 from runback.core.errors import BadInput, Fault, Halt, refuse_below_one
 from runback.core.execution import Limits, OwnedSandbox
 from runback.core.text import one_line

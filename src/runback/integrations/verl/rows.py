@@ -5,8 +5,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from runback.core.blocking import wait_for
 from runback.core.chat import Message
-from runback.core.concurrency import wait_for
 from runback.core.errors import BadInput, Halt
 from runback.core.files import writing
 from runback.integrations.playing import open_player, plan_for

@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from runback.core.concurrency import Kept
+from runback.core.blocking import Kept
 from runback.core.errors import BadInput, Fault, Halt
 from runback.core.execution import Limits
 from runback.core.text import one_line

@@ -30,7 +30,7 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from runback.core.blame import described
-from runback.core.concurrency import Kept
+from runback.core.blocking import Kept
 from runback.core.errors import BadInput, Halt
 from runback.core.execution import MB, Isolation
 from runback.sandbox.local import LocalSandbox
