@@ -14,11 +14,11 @@ from runback.core.blocking import blocking
 from runback.core.chat import Model, Sampling
 from runback.core.errors import BadInput
 from runback.core.files import writing
+from runback.core.result_files import write_record
 from runback.feedback.catalogue import NONE
 from runback.models.spec import name_of
 from runback.report.protocols.convcode import ConvCodeBench, ConvCodeWorld, bench_of, world_of
 from runback.report.protocols.correlation import Correlation, correlation_of
-from runback.runs.folder import write_record
 from runback.runs.protocols.convcodebench import FirstPasses, StaticStudy
 from runback.runs.protocols.convcodeworld import SETTINGS, TURNS, paired, read_settings
 from runback.runs.protocols.recording import Recording, refuse_worlds

@@ -11,11 +11,11 @@ from msgspec import Struct
 from runback.core.errors import BadInput
 from runback.core.files import writing
 from runback.core.records import fingerprint, to_json
+from runback.core.result_files import replace_file
 from runback.core.statistics import wilson_interval
 from runback.generate.audit.keeping import check_keep, check_out
 from runback.generate.curriculum import schedule
 from runback.generate.curriculum.history import History, State, read_history
-from runback.runs.folder import replace_file
 from runback.runs.resumable_file import is_stream
 from runback.tasks.formats.files import read_rows
 from runback.tasks.load import Tasks, TaskSet, as_task_set

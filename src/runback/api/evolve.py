@@ -22,6 +22,7 @@ from runback.core.errors import BadInput, refuse_below_one
 from runback.core.imports import imported
 from runback.core.plugins import keeping_names
 from runback.core.records import as_stored, fingerprint
+from runback.core.result_files import read_record
 from runback.core.run import World
 from runback.core.settings import MOST
 from runback.core.stage import Stage
@@ -38,7 +39,7 @@ from runback.evolution.traces import Disclosure
 from runback.feedback.catalogue import USUAL, Feedback
 from runback.models.spec import bounded, name_of
 from runback.runs.episode import HARNESS
-from runback.runs.folder import EVOLUTION, read_record
+from runback.runs.folder import EVOLUTION
 from runback.runs.oracle import ORACLE
 from runback.runs.orders import open_to_work
 from runback.solve.catalogue import Choice, recipe_in

@@ -14,10 +14,11 @@ from msgspec import Struct
 
 from runback.core.errors import BadInput
 from runback.core.files import writing
+from runback.core.result_files import replace_file
 from runback.runs.atif import records as atif
 from runback.runs.atif.folders import filling, safe_name
 from runback.runs.atif.write import documents_in
-from runback.runs.folder import JOURNAL, SWEEP, open_to_read, played_plan_of, replace_file
+from runback.runs.folder import JOURNAL, SWEEP, open_to_read, played_plan_of
 from runback.runs.sweeps.layout import runs_in
 from runback.training.credit.catalogue import credit_named
 from runback.training.export.chats import dpo_rows, sft_rows

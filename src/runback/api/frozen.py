@@ -17,11 +17,12 @@ from runback.core.blocking import blocking
 from runback.core.chat import Model
 from runback.core.errors import BadInput, Mismatch
 from runback.core.journal import Journal
+from runback.core.result_files import write_record
 from runback.feedback.catalogue import Feedback
 from runback.report.protocols.attribution import Attribution, attribution_of
 from runback.report.protocols.convcode import ConvCodeBench, bench_of
 from runback.report.protocols.totals import Totals, totals_of
-from runback.runs.folder import FROZEN, write_record
+from runback.runs.folder import FROZEN
 from runback.runs.protocols.attribution import MOST_CHANNELS, MOST_REPEATS, AttributionStudy
 from runback.runs.protocols.convcodebench import StaticStudy
 from runback.runs.protocols.convcodeworld import paired

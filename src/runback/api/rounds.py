@@ -16,9 +16,10 @@ from runback.core.chat import Model
 from runback.core.coach import Delivery
 from runback.core.errors import BadInput
 from runback.core.plugins import keeping_names
+from runback.core.result_files import write_record
 from runback.feedback.catalogue import USUAL, Feedback
 from runback.runs.episode import Episode
-from runback.runs.folder import open_to_read, turns_reached, write_record
+from runback.runs.folder import open_to_read, turns_reached
 from runback.runs.protocols.friction import Friction, curve_of
 from runback.runs.protocols.gains import Gains, check_min_gain, gains_in
 from runback.solve.catalogue import Choice, recipe_from

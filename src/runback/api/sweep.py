@@ -18,19 +18,13 @@ from runback.core.chat import Model, Usage
 from runback.core.coach import Delivery
 from runback.core.errors import BadInput, Halt
 from runback.core.plugins import keeping_names
+from runback.core.result_files import read_record, write_record
 from runback.feedback.catalogue import USUAL, Feedback, channels_in
 from runback.feedback.tests import Outcome
 from runback.models.spec import tariff_of
 from runback.report.plot import write_plot
 from runback.runs.comparison import FORMAT_VERSION, Comparison, NothingPaired, compare_arms
-from runback.runs.folder import (
-    SWEEP,
-    check_continues,
-    read_record,
-    refuse_other_kinds,
-    used_in,
-    write_record,
-)
+from runback.runs.folder import SWEEP, check_continues, refuse_other_kinds, used_in
 from runback.runs.oracle import ORACLE
 from runback.runs.plan import Plan
 from runback.runs.runner import Unfinished

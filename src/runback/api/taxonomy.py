@@ -12,6 +12,7 @@ from runback.core.blocking import blocking
 from runback.core.chat import Model, Sampling
 from runback.core.errors import BadInput, Halt, refuse_below_one
 from runback.core.records import as_stored, fingerprint
+from runback.core.result_files import write_record
 from runback.core.run import Run, World
 from runback.core.stage import Stage
 from runback.core.text import storable
@@ -22,7 +23,7 @@ from runback.models.connection import Connection
 from runback.models.price import Price
 from runback.report.progress import Display
 from runback.runs.episode import Episode
-from runback.runs.folder import TAXONOMY, open_to_read, write_record
+from runback.runs.folder import TAXONOMY, open_to_read
 from runback.runs.orders import open_to_work
 
 _log = logging.getLogger("runback")

@@ -15,6 +15,7 @@ from runback.core.chat import Model, Sampling
 from runback.core.errors import BadInput, refuse_below_one
 from runback.core.plugins import keeping_names
 from runback.core.records import as_stored, fingerprint
+from runback.core.result_files import write_record
 from runback.core.text import storable
 from runback.core.windows import refuse_on_windows
 from runback.core.workspace import placeless
@@ -23,7 +24,7 @@ from runback.models.local.extra import Extra
 from runback.models.price import Price
 from runback.models.spec import name_of
 from runback.report.training import Log
-from runback.runs.folder import SUMMARY, TRAINING, write_record
+from runback.runs.folder import SUMMARY, TRAINING
 from runback.runs.oracle import ORACLE
 from runback.runs.orders import open_to_work
 from runback.runs.plan import Plan

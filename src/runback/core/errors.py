@@ -70,3 +70,9 @@ def refuse_below_one(**counts: int | None) -> None:
     for name, count in counts.items():
         if count is not None and count < 1:
             raise BadInput(f"{name} must be 1 or more, not {count}")
+
+
+def refuse_newer(version: object, newest: int, what: object = "it") -> None:
+    """Call it before reading the other fields, which a newer format may have changed."""
+    if isinstance(version, int) and version > newest:
+        raise BadInput(f"{what} has format version {version}: upgrade runback")

@@ -6,9 +6,10 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from runback.core.result_files import replace_file, write_record
 from runback.evolution.decisions import FORMAT_VERSION, Decision, Figure, diff_between
 from runback.evolution.traces import Disclosure
-from runback.runs.folder import SUMMARY, replace_file, write_record
+from runback.runs.folder import SUMMARY
 from runback.runs.table import dollars, labelled
 from runback.solve.folders import write_folder
 from runback.solve.harness.folder import Harness

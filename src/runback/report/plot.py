@@ -13,9 +13,9 @@ from pathlib import Path
 import jinja2
 from rich.cells import cell_len
 
+from runback.core.result_files import replace_file
 from runback.core.text import one_line, shorten
 from runback.runs.comparison import Arm, Comparison
-from runback.runs.folder import replace_file
 from runback.runs.table import dollars, percents
 
 _TEMPLATE = Path(__file__).with_name("plot.svg.jinja")

@@ -6,8 +6,8 @@ import msgspec
 from rich.console import Console
 
 from runback.core.files import writing
+from runback.core.result_files import replace_file
 from runback.core.text import one_line
-from runback.runs.folder import replace_file
 from runback.training.checkpoints import State
 from runback.training.records import EVALUATIONS, STEPS, Evaluation, Progress
 

@@ -15,16 +15,10 @@ from runback.core.budget import Account
 from runback.core.chat import Usage
 from runback.core.errors import BadInput
 from runback.core.records import fingerprint
+from runback.core.result_files import read_record, write_record
 from runback.memory.entries import Remembered
 from runback.runs.episode import Episode
-from runback.runs.folder import (
-    JOURNAL,
-    SWEEP,
-    last_finished,
-    open_to_read,
-    read_record,
-    write_record,
-)
+from runback.runs.folder import JOURNAL, SWEEP, last_finished, open_to_read
 from runback.runs.plan import Plan
 from runback.tasks.kinds import STORED
 

@@ -1,11 +1,9 @@
 """A run's folder: its journal, which runs may continue it, and the result files made from it."""
 
-import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -13,6 +11,7 @@ from runback.core.chat import Usage
 from runback.core.errors import BadInput
 from runback.core.files import locked, writing
 from runback.core.journal import Journal
+from runback.core.result_files import replace_file, write_record
 from runback.memory.store import Store
 from runback.runs.episode import HARNESS, Episode
 from runback.runs.keeper import refuse_other_memory
@@ -41,13 +40,6 @@ KINDS = {
     TRAINING: "course of training",
 }
 """Of work that a folder may hold, each by the file that marks it."""
-_LARGEST_RECORD = 2**24
-
-T = TypeVar("T")
-
-
-class _Versioned(msgspec.Struct):
-    format_version: int
 
 
 def refuse_other_kinds(folder: Path, own: str) -> None:
@@ -202,33 +194,3 @@ def _conflict(
     if len(problems) < count:
         return f"it has {count} tasks, not {len(problems)}, and a limit can only be raised"
     return plan.conflict(floor)
-
-
-def read_record(path: Path, kind: type[T], version: int, most_bytes: int = _LARGEST_RECORD) -> T:
-    """What `write_record` wrote, in that `version` of its format or an earlier one."""
-    try:
-        with path.open("rb") as file:
-            text = file.read(most_bytes).removeprefix(codecs.BOM_UTF8)
-        if (found := msgspec.json.decode(text, type=_Versioned).format_version) > version:
-            raise BadInput(f"{path} has format version {found}: upgrade runback")
-        return msgspec.json.decode(text, type=kind)
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is damaged: {error}") from None
-
-
-def write_record(path: Path, record: object) -> None:
-    replace_file(path, [msgspec.json.format(msgspec.json.encode(record))])
-
-
-def replace_file(path: Path, lines: Iterable[bytes]) -> None:
-    """Readers see the old file or the new one, never a part of either."""
-    partial = path.with_name(f".{path.name}.partial")
-    with writing(path):
-        try:
-            with partial.open("wb") as file:
-                file.writelines(line + b"\n" for line in lines)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)

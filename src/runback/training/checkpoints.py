@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 
 from runback.core.files import writing
+from runback.core.result_files import read_record
 from runback.generate.curriculum.history import History
-from runback.runs.folder import read_record
 from runback.training.lessons import Lesson
 from runback.training.records import FORMAT_VERSION, Evaluation, Outcome, Progress
 

@@ -9,13 +9,13 @@ import pytest
 import runback
 from runback.core.budget import Account
 from runback.core.journal import Journal
+from runback.core.result_files import read_record
 from runback.core.run import Run, World
 from runback.core.stage import Stage
 from runback.evolution.taxonomy.codes import FORMAT_VERSION, Code, Taxonomy
 from runback.evolution.taxonomy.coding import codes_for
 from runback.evolution.taxonomy.induction import Effort, induce
 from runback.evolution.traces import Trace
-from runback.runs.folder import read_record
 from tests.support.evolving import plus_tasks
 from tests.support.methods import text_of
 from tests.support.optimizing import annotator, codes, failing_run, findings, slip_in, stage_of

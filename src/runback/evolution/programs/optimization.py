@@ -14,6 +14,7 @@ from runback.core.chat import Sampling
 from runback.core.errors import BadInput
 from runback.core.execution import Limits
 from runback.core.journal import Journal
+from runback.core.result_files import replace_file, write_record
 from runback.core.run import Run, World
 from runback.core.steps import in_order
 from runback.core.text import one_line, shorten
@@ -21,7 +22,7 @@ from runback.evolution.programs.confirmation import confirm
 from runback.evolution.programs.lineage import FORMAT_VERSION, ORIGINAL, Trial, Workbench
 from runback.evolution.programs.methods import optimizing_named
 from runback.evolution.programs.scorer import PLACEHOLDER, Scorer
-from runback.runs.folder import SUMMARY, replace_file, write_record
+from runback.runs.folder import SUMMARY
 from runback.runs.orders import recorded_order
 from runback.runs.table import dollars, labelled
 from runback.solve.folders import write_folder

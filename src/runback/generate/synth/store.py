@@ -14,8 +14,8 @@ from runback.core.chat import Sampling
 from runback.core.errors import BadInput
 from runback.core.files import writing
 from runback.core.journal import Journal
+from runback.core.result_files import replace_file
 from runback.generate.synth.made import Made, write_files
-from runback.runs.folder import replace_file
 from runback.runs.orders import open_to_work
 from runback.tasks.formats.synthesized import FOLDERS, JOURNAL, ROWS, parts_of
 from runback.tasks.load import load_tasks

@@ -15,6 +15,7 @@ from runback.core.chat import Usage
 from runback.core.concurrency import for_each
 from runback.core.errors import CostCapReached, Fault
 from runback.core.records import to_json
+from runback.core.result_files import replace_file, write_record
 from runback.core.stage import Stage
 from runback.core.text import one_line
 from runback.core.tree import Tree
@@ -25,7 +26,6 @@ from runback.generate.synth.pipeline import Dropped, Sound, make
 from runback.generate.synth.store import Order, Store
 from runback.generate.synth.tally import Yield, by_stage
 from runback.runs.bench import Watcher
-from runback.runs.folder import replace_file, write_record
 from runback.runs.runner import Unfinished
 from runback.tasks.problem import Problem
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from runback.core.errors import BadInput
+from runback.core.result_files import read_record
 from runback.report.protocols.convcode import ConvCodeBench, Spearman, agreement
 from runback.report.protocols.totals import FORMAT_VERSION
-from runback.runs.folder import read_record
 from runback.runs.table import labelled, paragraphs, table
 
 FEWEST_MODELS = 3
