@@ -17,7 +17,7 @@ from runback.evolution.trials import Key, Trial
 from runback.runs.bench import Bench
 from runback.runs.episode import Episode, play_out, run_for
 from runback.runs.plan import Plan
-from runback.runs.summary import result_row
+from runback.runs.results import result_row
 from runback.solve.harness.folder import Harness
 from runback.solve.plans.following import parameters_of
 from runback.tasks.problem import Problem, tools_of

@@ -16,7 +16,8 @@ from runback.memory.store import Store
 from runback.runs.episode import HARNESS, Episode
 from runback.runs.keeper import refuse_other_memory
 from runback.runs.plan import Plan
-from runback.runs.summary import Isolation, Summary, result_row, summarise
+from runback.runs.results import result_row
+from runback.runs.summary import Isolation, Summary, summarise
 from runback.solve.harness.folder import Harness
 from runback.tasks.formats.synthesized import JOURNAL as SYNTHESIS
 from runback.tasks.kinds import STORED

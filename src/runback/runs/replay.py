@@ -14,7 +14,8 @@ from runback.core.records import to_json
 from runback.core.text import shorten
 from runback.runs.episode import Episode, as_recorded, play
 from runback.runs.folder import RESULTS, SUMMARY, open_to_read, played_plan_of, summary_of
-from runback.runs.summary import Summary, result_row
+from runback.runs.results import result_row
+from runback.runs.summary import Summary
 from runback.tasks.kinds import STORED
 
 _log = logging.getLogger("runback")
