@@ -1,8 +1,6 @@
 """`Run`: the one context, passed explicitly, through which every effect is journaled."""
 
 import asyncio
-import re
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -11,6 +9,7 @@ from typing import Literal, TypeVar
 import msgspec
 
 from runback.core.budget import Account
+from runback.core.calling import call_critic, call_model
 from runback.core.chat import (
     Guidance,
     Message,
@@ -19,19 +18,14 @@ from runback.core.chat import (
     Request,
     Sampling,
     Tool,
-    ToolCall,
     ToolChoice,
-    Usage,
 )
 from runback.core.coach import Coach
 from runback.core.concurrency import together
 from runback.core.errors import (
     BudgetSpent,
-    ContextFull,
-    CostCapReached,
     Fault,
     FeedbackLost,
-    RunbackError,
     Unrecorded,
     WindowFull,
 )
@@ -41,7 +35,6 @@ from runback.core.records import fingerprint
 from runback.core.stage import MOST_IDLE, Stage
 from runback.core.steps import Step, Trajectory
 from runback.core.task import Checks
-from runback.core.text import one_line, storable
 from runback.core.tree import Tree
 from runback.core.verdict import Verdict
 
@@ -111,7 +104,7 @@ class Run:
         request = Request(
             messages, self.sampling, self.seed, tools, tool_choice, prefix, lines, guidance
         )
-        reply = await self._paid(request, lambda w: _call(w.model, request))
+        reply = await self._paid(request, lambda w: call_model(w.model, request))
         if reply.finish == "context_full":
             raise WindowFull(f"the context window is full at {self.address}")
         return reply
@@ -125,7 +118,7 @@ class Run:
         request = Request(messages, sampling, self.seed)
 
         def call(world: World) -> Awaitable[Reply]:
-            return _call((critic and world.critic) or world.model, request, must_fit=False)
+            return call_model((critic and world.critic) or world.model, request, must_fit=False)
 
         return await self._paid(request, call)
 
@@ -138,7 +131,7 @@ class Run:
             raise FeedbackLost("the budget's last call is kept for an attempt")
         sampling = self.critic_sampling or self.sampling
         request = Request((Message("user", prompt),), sampling, self.seed)
-        reply = await self._paid(request, lambda w: _consulted(w, request))
+        reply = await self._paid(request, lambda w: call_critic(w.model, w.critic, request))
         if reply.finish == "failed":
             raise FeedbackLost(f"the critic failed: {reply.text}")
         return reply
@@ -300,49 +293,6 @@ class Run:
             return outcome
         # Another branch got there first. All must see the outcome that a replay will.
         return await self.effect(kind, request, outcome_type, perform)
-
-
-async def _call(model: Model, request: Request, *, must_fit: bool = True) -> Reply:
-    started = time.monotonic()
-    try:
-        reply = await model(request)
-    except ContextFull:
-        # A window filled by the model's own replies ends its turns, as a budget does, and must
-        # be recorded to be replayed. One too small for the bare task is no failure of its.
-        is_bare = not (request.prefix or any(m.role == "assistant" for m in request.messages))
-        if is_bare and must_fit:
-            raise
-        return Reply("", "context_full")
-    return msgspec.structs.replace(
-        reply,
-        text=storable(reply.text),
-        reasoning=storable(reply.reasoning),
-        calls=tuple(_identified(reply.calls, request)),
-        seconds=round(time.monotonic() - started, 3),
-    )
-
-
-async def _consulted(world: World, request: Request) -> Reply:
-    try:
-        return await _call(world.critic or world.model, request)
-    except CostCapReached:
-        raise
-    except Exception as failure:  # A critic of the user's own may raise anything.
-        why = one_line(str(failure) if isinstance(failure, RunbackError) else repr(failure))
-        if world.critic:  # A provider names the model's flags, and this critic has its own.
-            why = re.sub(r"--(?:base-)?(url|temperature|max-tokens)\b", r"--critic-\1", why)
-        return Reply(why, "failed", Usage())
-
-
-def _identified(calls: tuple[ToolCall, ...], request: Request) -> Iterator[ToolCall]:
-    """Some servers give no ids, or the same each time, and others refuse such a conversation."""
-    taken = {"", *(call.id for message in request.messages for call in message.calls)}
-    for call in calls:
-        name = storable(call.id)
-        while name in taken:
-            name = fingerprint((request.seed, name))[:9]  # Mistral's templates want 9 characters.
-        taken.add(name)
-        yield ToolCall(name, storable(call.name), storable(call.arguments))
 
 
 async def _settled(branch: Awaitable[T]) -> T | Fault | BudgetSpent:
