@@ -178,7 +178,7 @@ def test_a_reset_leaves_nothing_of_the_episode_before():
 
 def test_the_callers_own_time_is_not_the_episodes(monkeypatch):
     days = itertools.count(step=86_400)
-    monkeypatch.setattr("runback.core.run.time", SimpleNamespace(monotonic=days.__next__))
+    monkeypatch.setattr("runback.core.calling.time", SimpleNamespace(monotonic=days.__next__))
     with closing(as_gymnasium([replace(first("starter-terminal"), seconds=600)])) as env:
         env.reset()
         assert not env.step("```bash\ntrue\n```")[2]
