@@ -1,6 +1,7 @@
 """Text from users, models and programs, made safe to store, to quote and to show."""
 
 import re
+from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MANY_TICKS = re.compile("`{40,}")
@@ -10,6 +11,15 @@ _BLOCK = re.compile(r"^(?P<fence>`{3,})\w*\n(?P<body>.*?)\n(?P=fence)$", re.M | 
 def storable(text: str) -> str:
     """`text` with lone surrogates, which UTF-8 cannot hold, written as escapes."""
     return text.encode(errors="backslashreplace").decode()
+
+
+def storable_json(value: Any) -> Any:
+    """The same for every text in a decoded JSON value, and for its keys."""
+    if isinstance(value, dict):
+        return {storable(key): storable_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [storable_json(item) for item in value]
+    return storable(value) if isinstance(value, str) else value
 
 
 def path_in(name: bytes) -> str:

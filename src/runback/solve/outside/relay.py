@@ -7,14 +7,13 @@ import secrets
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any
 
 from aiohttp import web
 from msgspec import ValidationError
 
 from runback.core.chat import DEEPEST, Request, nested_beyond
 from runback.core.records import to_json
-from runback.core.text import shorten, storable
+from runback.core.text import shorten, storable_json
 from runback.models.tokens import likely_input
 from runback.solve.outside import anthropic, openai, responses
 from runback.solve.outside.dialect import Answer, Asked, Dialect, Refusal, unsupported
@@ -117,18 +116,10 @@ def _read(dialect: Dialect, content: bytes) -> Asked:
         if nested_beyond(body, 2 * DEEPEST):
             raise ValueError(f"it is nested more than {2 * DEEPEST} deep")
         json.dumps(body, allow_nan=False)
-        asked = dialect.read(_storable(body))
+        # Agents pass on a program's output as it comes, with lone surrogates for bad bytes.
+        asked = dialect.read(storable_json(body))
     except (ValueError, RecursionError, ValidationError) as error:
         raise Refusal(f"the request cannot be read: {shorten(str(error), 300)}") from None
     if not asked.messages:
         raise Refusal("the request has no messages")
     return asked
-
-
-def _storable(value: Any) -> Any:
-    """Agents pass on a program's output as it comes, with lone surrogates for bad bytes."""
-    if isinstance(value, dict):
-        return {storable(key): _storable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_storable(item) for item in value]
-    return storable(value) if isinstance(value, str) else value

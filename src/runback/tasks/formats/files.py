@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from runback.core.errors import BadInput
-from runback.core.text import storable
+from runback.core.text import storable_json
 from runback.tasks.formats.rows import OnBad, Row, refuse
 
 SUFFIXES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".parquet")
@@ -124,7 +124,7 @@ def _decode(text: str, start: int, first_line: int, path: Path) -> tuple[Any, in
     try:
         value, end = _DECODER.raw_decode(text, start)
         if _ESCAPED_SURROGATE.search(text, start, end):
-            value = _storable(value)
+            value = storable_json(value)
     except json.JSONDecodeError as error:
         raise wrong(error.pos, f", column {error.colno}: not valid JSON ({error.msg})") from None
     except RecursionError:
@@ -134,11 +134,3 @@ def _decode(text: str, start: int, first_line: int, path: Path) -> tuple[Any, in
     if not text.isascii() and (byte := _UNDECODED_BYTE.search(text, start, end)):
         raise wrong(byte.start(), ": this is not UTF-8; save the file as UTF-8")
     return value, end
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {storable(key): _storable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_storable(item) for item in value]
-    return storable(value) if isinstance(value, str) else value

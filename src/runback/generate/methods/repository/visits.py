@@ -14,7 +14,7 @@ from msgspec import Struct
 from runback.core.errors import BadInput
 from runback.core.execution import Command, Limits, Outcome, Program
 from runback.core.run import Run, World
-from runback.core.text import one_line, storable
+from runback.core.text import one_line, storable_json
 from runback.generate.methods.repository.cases import Case
 from runback.generate.methods.repository.project import Function, Project
 from runback.generate.synth.made import Flaw
@@ -89,17 +89,9 @@ def _said_by(ended: Outcome, limits: Limits) -> _Said:
         last_words = tidy(ended.stderr, 2000).strip().rpartition("\n")[2]
         return _Said(error=f"{why_it_ended(ended, limits)[1]} {last_words}".strip())
     try:  # The standard parser, because texts may hold lone surrogates.
-        return _Said(json.dumps(_escaped(json.loads(ended.stdout))))
+        return _Said(json.dumps(storable_json(json.loads(ended.stdout))))
     except (ValueError, RecursionError):
         return _Said()
-
-
-def _escaped(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {storable(key): _escaped(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_escaped, value))
-    return storable(value) if isinstance(value, str) else value
 
 
 @dataclass(frozen=True)
