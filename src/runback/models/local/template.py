@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from runback.core.chat import Message, Tool, ToolCall
+from runback.core.chat_dicts import message_as_dict, tool_as_dict
 from runback.core.errors import BadInput
 from runback.core.text import one_line, storable
 from runback.models.attempt import no_prefixes
@@ -44,10 +45,10 @@ class Template:
         tools: Sequence[Tool] = (),
         prefix: str = "",
     ) -> list[int]:
-        chat = self._seamed([_message(message) for message in messages])
+        chat = self._seamed([message_as_dict(message) for message in messages])
         text = self._opening(chat, variables, prefix)
         if tools:
-            offered = {**variables, "tools": self._seamed([_tool(tool) for tool in tools])}
+            offered = {**variables, "tools": self._seamed([tool_as_dict(tool) for tool in tools])}
             without, text = text, self._opening(chat, offered, prefix)
             if text == without:
                 raise BadInput("the model's chat template has no tools: use --tool-calls text")
@@ -62,7 +63,7 @@ class Template:
             return split_calls(text)
         try:
             said = self._tokenizer.parse_response(
-                list(completion), prefix=list(prompt), tools=[_tool(tool) for tool in tools]
+                list(completion), prefix=list(prompt), tools=[tool_as_dict(tool) for tool in tools]
             )
             functions = [call["function"] for call in said.get("tool_calls") or ()]
             calls = tuple(ToolCall("", f["name"], json.dumps(f["arguments"])) for f in functions)
@@ -142,20 +143,3 @@ class Template:
         # The "clean-up" deletes spaces before punctuation, which changes programs.
         options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
         return str(self._tokenizer.decode(list(ids), **options))
-
-
-def _tool(tool: Tool) -> dict[str, Any]:
-    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return {"type": "function", "function": function}
-
-
-def _message(message: Message) -> dict[str, Any]:
-    fields: dict[str, Any] = {"role": message.role, "content": message.content}
-    if message.call_id:
-        fields["tool_call_id"] = message.call_id
-    if message.calls:
-        fields["tool_calls"] = [
-            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.parsed()}}
-            for c in message.calls
-        ]
-    return fields

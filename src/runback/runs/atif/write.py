@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import structs
 
 from runback.core.chat import Message, Reply, Tool, ToolCall, Usage
+from runback.core.chat_dicts import tool_as_dict
 from runback.core.journal import Journal
 from runback.core.records import fingerprint
 from runback.core.release import release
@@ -67,7 +68,7 @@ def _document(
         schema_version=atif.SCHEMA,
         extra=atif.Extra(_outcome(plan, episode)),
         session_id=fingerprint((plan, episode)),
-        agent=atif.Agent("runback", release(), plan.model, [*map(_definition, tools)] or None),
+        agent=atif.Agent("runback", release(), plan.model, [*map(tool_as_dict, tools)] or None),
         steps=[structs.replace(entry, step_id=n) for n, entry in enumerate(entries, 1)],
         notes=_OFF_THE_PATH if usage.calls > shown else None,
         final_metrics=atif.Totals(
@@ -202,8 +203,3 @@ def _written(
         atif.Call(f"text-{step.turn}-{number}", name, arguments, extra)
         for number, (name, arguments) in enumerate(calls, 1)
     ]
-
-
-def _definition(tool: Tool) -> dict[str, object]:
-    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return {"type": "function", "function": function}

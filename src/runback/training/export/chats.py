@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from runback.core.chat import Message
+from runback.core.chat_dicts import message_as_dict, tool_as_dict
 from runback.core.records import fingerprint
 from runback.training.export.pool import Pooled
 from runback.training.rollouts import Turn
@@ -16,7 +17,7 @@ Row = dict[str, Any]
 def sft_rows(pooled: Pooled) -> Iterator[Row]:
     """A row for each reply, so that its prompt is just what was sent, and is not trained on."""
     for turn in _distinct(_good(pooled)):
-        yield _opening(pooled, turn, turn) | {"completion": [_message(turn.reply)]}
+        yield _opening(pooled, turn, turn) | {"completion": [message_as_dict(turn.reply)]}
 
 
 def dpo_rows(pooled: Pooled) -> Iterator[Row]:
@@ -38,8 +39,8 @@ def dpo_rows(pooled: Pooled) -> Iterator[Row]:
         if better := [turn for turn in better if _gist(turn.reply) != _gist(rejected.reply)]:
             chosen = better[number % len(better)]
             yield _opening(pooled, rejected, chosen) | {
-                "chosen": [_message(chosen.reply)],
-                "rejected": [_message(rejected.reply)],
+                "chosen": [message_as_dict(chosen.reply)],
+                "rejected": [message_as_dict(rejected.reply)],
             }
 
 
@@ -87,29 +88,11 @@ def _gist(message: Message) -> str:
 
 
 def _opening(pooled: Pooled, turn: Turn, other: Turn) -> Row:
-    tools = [
-        {
-            "type": "function",
-            "function": {"name": t.name, "description": t.description, "parameters": t.parameters},
-        }
-        for t in turn.tools
-    ]
+    tools = [tool_as_dict(tool) for tool in turn.tools]
     return {
         "task_id": pooled.group.task_id,
         "oracle_assisted": any(pooled.sources[each.address].assisted for each in (turn, other)),
-        "prompt": [_message(message) for message in turn.prompt],
+        "prompt": [message_as_dict(message) for message in turn.prompt],
         # As text, or a table would give each schema the properties of all the others.
         **({"tools": json.dumps(tools)} if tools else {}),
     }
-
-
-def _message(message: Message) -> Row:
-    fields: Row = {"role": message.role, "content": message.content}
-    if message.call_id:
-        fields["tool_call_id"] = message.call_id
-    if message.calls:
-        fields["tool_calls"] = [
-            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.parsed()}}
-            for c in message.calls
-        ]
-    return fields
