@@ -5,8 +5,9 @@ Texts are compared as words and numbers, so spacing, case and punctuation make n
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
+from runback.core.sequences import ngrams
 from runback.evolution.trials import Key
 from runback.feedback.leaks.copies import unusual_words
 
@@ -38,7 +39,7 @@ class Answers:
             words = _words(" ".join(s for s in answer.splitlines() if s.strip() not in given))
             words = words or (_words(answer) if "\n" not in answer.strip() else ())
             whole = [words] if _WHOLE <= len(words) < _COPY else []
-            for run in (*_runs(words, _COPY), *whole):
+            for run in (*ngrams(words, _COPY), *whole):
                 self._runs[run].add(position)
             if 0 < len(words) < _COPY:
                 self._short[position].add(words)
@@ -55,21 +56,21 @@ class Answers:
 
     def _quotes(self, words: Words) -> Iterator[tuple[int, Words]]:
         for length in range(_WHOLE, _COPY + 1):
-            for run in _runs(words, length):
+            for run in ngrams(words, length):
                 if 0 < len(owners := self._runs.get(run, ())) < _IDIOM:
                     yield min(owners), run
         for length in range(1, _CUE + 1):
-            for start, run in enumerate(_runs(words, length)):
+            for start, run in enumerate(ngrams(words, length)):
                 if (position := self._cues.get(run)) is None:
                     continue
                 near = words[max(0, start - _NEAR) : start + length + _NEAR]
                 for answer in sorted(self._short[position]):
-                    if answer != run and answer in _runs(near, len(answer)):
+                    if answer != run and answer in ngrams(near, len(answer)):
                         yield position, answer
 
 
 def _cues(key: Key) -> Iterator[Words]:
-    yield from _runs(_words(key.prompt), _CUE)
+    yield from ngrams(_words(key.prompt), _CUE)
     yield from ((word.lower(),) for word in unusual_words(key.prompt))
     if (
         not key.id.isdecimal()
@@ -81,7 +82,3 @@ def _cues(key: Key) -> Iterator[Words]:
 
 def _words(text: str) -> Words:
     return tuple(re.findall(r"\w+", text.lower()))
-
-
-def _runs(words: Sequence[str], length: int) -> Iterator[Words]:
-    return zip(*(words[start:] for start in range(length)), strict=False)

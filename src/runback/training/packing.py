@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from runback.core.sequences import shared_length
 from runback.training.lessons import Ids
 
 
@@ -20,11 +21,6 @@ class Pack:
     @property
     def is_chain(self) -> bool:
         return self.positions[-1] == len(self.tokens) - 1
-
-
-def shared_length(one: Ids, other: Ids) -> int:
-    differ = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differ, min(len(one), len(other)))
 
 
 def packs_of(sequences: Sequence[Ids], most: int, *, branching: bool) -> list[Pack]:

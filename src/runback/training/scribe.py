@@ -10,12 +10,12 @@ from msgspec import structs
 
 from runback.core.chat import Message, Tool
 from runback.core.prompts import render_block
+from runback.core.sequences import shared_length
 from runback.core.text import shorten
 from runback.models.local.template import Template
 from runback.tasks.reply import blocks
 from runback.training.lessons import Example, Ids, Lesson
 from runback.training.losses.loss import Teacher
-from runback.training.packing import shared_length
 from runback.training.rewards.reward import Reward
 from runback.training.rollouts import Group, Turn
 

@@ -5,7 +5,9 @@ Every comparison is of short runs in a set, so the time is linear.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+
+from runback.core.sequences import ngrams
 
 Span = tuple[int, int]
 Tokens = tuple[str, ...]
@@ -41,10 +43,12 @@ def copies(remark: str, secret: str, known: str) -> Iterator[Span]:
     def stretch(start: int, length: int) -> Span:
         return found[start].start(), found[start + length - 1].end()
 
-    wanted = {*_runs(hidden, _COPY), *_short_pieces(secret)}
+    wanted = {*ngrams(hidden, _COPY), *_short_pieces(secret)}
     for length in range(1, _COPY + 1):
-        if leaks := wanted.intersection(_runs(said, length)).difference(_runs(seen, length)):
-            yield from (stretch(n, length) for n, r in enumerate(_runs(said, length)) if r in leaks)
+        if leaks := wanted.intersection(ngrams(said, length)).difference(ngrams(seen, length)):
+            yield from (
+                stretch(n, length) for n, r in enumerate(ngrams(said, length)) if r in leaks
+            )
 
     shapes = list(_shapes(said))
     if alike := set(filter(None, shapes)).intersection(_shapes(hidden)):
@@ -59,10 +63,6 @@ def unusual_words(text: str) -> set[str]:
 
 def _tokens(text: str) -> Tokens:
     return tuple(token.lower() for token in _TOKEN.findall(text))
-
-
-def _runs(tokens: Sequence[str], length: int) -> Iterator[Tokens]:
-    return zip(*(tokens[start:] for start in range(length)), strict=False)
 
 
 def _short_pieces(secret: str) -> Iterator[Tokens]:
@@ -85,7 +85,7 @@ def _shapes(tokens: Tokens) -> Iterator[Tokens]:
     """
     neighbours = zip(("", *tokens), tokens, (*tokens[1:], ""), strict=False)
     free = [_is_variable(*each) for each in neighbours]
-    for start, run in enumerate(_runs(tokens, _RENAMED_COPY)):
+    for start, run in enumerate(ngrams(tokens, _RENAMED_COPY)):
         if sum(token in _OPERATORS for token in run) < 2:
             yield ()
             continue

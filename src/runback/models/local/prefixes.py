@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
+from runback.core.sequences import shared_length
+
 
 class Prefixes:
     """The most recent token sequences, each with its states, up to `capacity` bytes."""
@@ -26,11 +28,6 @@ class Prefixes:
 
     def longest(self, tokens: Sequence[int]) -> list[Tensor]:
         """The states of as long a start of `tokens` as is known; empty if none is."""
-        matches = ((_shared(tokens, known), states) for known, states in self._kept)
+        matches = ((shared_length(tokens, known), states) for known, states in self._kept)
         length, states = max(matches, key=lambda match: match[0], default=(0, []))
         return [state[:, :, :length] for state in states] if length else []
-
-
-def _shared(one: Sequence[int], other: Sequence[int]) -> int:
-    differences = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
