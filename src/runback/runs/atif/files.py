@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from runback.core.chat import DEEPEST, nested_beyond
-from runback.core.errors import BadInput
+from runback.core.errors import BadInput, refuse_newer
 from runback.runs.atif.records import FORMAT_VERSION, Document
 
 LARGEST_FILE = 256 << 20
@@ -70,8 +70,8 @@ def read_document(path: Path) -> Document:
     if version.startswith("ATIF") and not re.match(r"ATIF-v1\b", version):
         raise BadInput(f"{path} is {version:.40}, and only ATIF-v1 can be read")
     match fields:
-        case {"extra": {"runback": {"format_version": int(found)}}} if found > FORMAT_VERSION:
-            raise BadInput(f"{path} has format version {found}: upgrade runback")
+        case {"extra": {"runback": {"format_version": found}}}:
+            refuse_newer(found, FORMAT_VERSION, path)
     document = read_as(Document, fields, path)
     entries = (entry for each in _with_embedded(document) for entry in each.steps)
     if any(nested_beyond(c.arguments, DEEPEST) for e in entries for c in e.tool_calls or ()):

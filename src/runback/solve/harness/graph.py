@@ -9,7 +9,7 @@ from typing import Annotated, Literal, get_args
 import msgspec
 from msgspec import Meta, Struct, field
 
-from runback.core.errors import BadInput
+from runback.core.errors import BadInput, refuse_newer
 from runback.core.text import one_line, shorten
 
 GRAPH = "graph.toml"
@@ -76,8 +76,7 @@ def read_graph(text: str) -> Graph:
     """Raises `BadInput` for the first thing that is wrong with it."""
     try:
         fields = tomllib.loads(text)
-        if isinstance(version := fields.get("version"), int) and version > FORMAT_VERSION:
-            raise BadInput(f"{GRAPH} has format version {version}: upgrade runback")
+        refuse_newer(fields.get("version"), FORMAT_VERSION, GRAPH)
         roles = fields.get("roles")
         for name, role in roles.items() if isinstance(roles, dict) else ():
             _vet_role(name, role)

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from runback.core.errors import refuse_newer
 from runback.tasks.formats.format import Format
 from runback.tasks.formats.rows import Row
 from runback.tasks.instructions.checks import CHECKER, Instruction
@@ -26,8 +27,8 @@ class _Fields(Struct, forbid_unknown_fields=True):
 
 
 def _read(row: Row) -> Problem:
-    if isinstance(version := row.fields.get("version"), int) and version > FORMAT_VERSION:
-        raise row.error(f"this is version {version} of the format: upgrade runback")
+    with row.blamed():
+        refuse_newer(row.fields.get("version"), FORMAT_VERSION)
     fields = row.read(_Fields)
     if not fields.instructions:
         raise row.error("`instructions` is empty")

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, structs
 
-from runback.core.errors import BadInput
+from runback.core.errors import BadInput, refuse_newer
 from runback.core.text import storable
 from runback.tasks.formats.format import Format, Original
 from runback.tasks.formats.humaneval import checked
@@ -59,8 +59,8 @@ def _read(row: Row) -> Problem:
 
 
 def _task(row: Row) -> Problem:
-    if isinstance(version := row.fields.get("version"), int) and version > FORMAT_VERSION:
-        raise row.error(f"this is version {version} of the format: upgrade runback")
+    with row.blamed():
+        refuse_newer(row.fields.get("version"), FORMAT_VERSION)
     # A table fills the keys that a row's objects lack with nulls.
     nested = {name: row.fields.get(name) for name in ("comparison", "checker")}
     for name, value in nested.items():

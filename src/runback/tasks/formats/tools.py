@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from runback.core.chat import Tool
-from runback.core.errors import BadInput
+from runback.core.errors import BadInput, refuse_newer
 from runback.tasks.formats.format import Format, Layout
 from runback.tasks.formats.rows import Row
 from runback.tasks.problem import Problem
@@ -36,8 +36,8 @@ class _Fields(Struct):
 
 def _read(row: Row) -> Problem:
     fields = row.read(_Fields)
-    if fields.version > FORMAT_VERSION:
-        raise row.error(f"this is version {fields.version} of the format: upgrade runback")
+    with row.blamed():
+        refuse_newer(fields.version, FORMAT_VERSION)
     folder = row.file.parent if row.file else Path()
     rest = {name: row.fields[name] for name in row.fields if name not in _Fields.__struct_fields__}
     with row.blamed():

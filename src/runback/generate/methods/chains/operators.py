@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from runback.core.errors import BadInput
+from runback.core.errors import BadInput, refuse_newer
 from runback.tasks.python.source import Import, names_bound, names_used, parse, statements_of
 
 FORMAT_VERSION = 1
@@ -121,8 +121,7 @@ def read_operators(name: str) -> OperatorSet:
         if path.stat().st_size > LARGEST_FILE:
             raise BadInput(f"it is over {LARGEST_FILE >> 20} MB")
         fields = tomllib.loads(path.read_text("utf-8-sig"))
-        if isinstance(version := fields.get("version"), int) and version > FORMAT_VERSION:
-            raise BadInput(f"this is version {version} of the format: upgrade runback")
+        refuse_newer(fields.get("version"), FORMAT_VERSION)
         _check(found := msgspec.convert(fields, OperatorSet))
     except (BadInput, OSError, ValueError, RecursionError) as error:
         raise BadInput(f"the operators {name:.200}: {error}".replace("$.", "")) from None
