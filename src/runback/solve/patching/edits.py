@@ -1,7 +1,6 @@
 """Search-and-replace edits: reading them from a reply, making them, and the patch that results."""
 
 import base64
-import difflib
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from runback.solve.acting.calls import Slip
 from runback.solve.repeats import essence
 from runback.solve.roles.forms import mentioned
 from runback.tasks.python.source import parse
-from runback.tasks.repository.patches import quoted
+from runback.tasks.repository.patches import file_patch, lines_of, quoted
 from runback.tasks.repository.problem import RepositoryTask
 from runback.tasks.shell import command
 
@@ -86,16 +85,11 @@ def gist_of(files: Files, changed: Files) -> frozenset[tuple[str, str]]:
 
 def patch_of(files: Files, changed: Files) -> str:
     """`changed` may have new files too."""
-    lines: list[str] = []
+    sections = []
     for name, text in changed.items():
-        old, new = quoted(f"a/{name}").decode(), quoted(f"b/{name}").decode()
-        lines.append(f"diff --git {old} {new}\n")
-        if name not in files:
-            lines.append("new file mode 100644\n")
-            old = "/dev/null"
-        lines += difflib.unified_diff(_lines(files.get(name, "")), _lines(text), old, new)
-    unended = "\n\\ No newline at end of file\n"
-    return "".join(line if line.endswith("\n") else line + unended for line in lines)
+        old, new = (quoted(f"{side}/{name}").decode() for side in "ab")
+        sections.append(file_patch(old, new, files.get(name), text))
+    return "".join(sections)
 
 
 def applying(task: RepositoryTask, patch: str) -> Action:
@@ -107,14 +101,9 @@ def applying(task: RepositoryTask, patch: str) -> Action:
     )
 
 
-def _lines(text: str) -> list[str]:
-    """As git splits them, each with its end."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
-
-
 def _matches(text: str, search: Sequence[str]) -> Iterator[int]:
     """The first two places. A model cannot see the spaces at the end of a line."""
-    whole = "".join(f"\n{line.rstrip()}" for line in _lines(text)) + "\n"
+    whole = "".join(f"\n{line.rstrip()}" for line in lines_of(text)) + "\n"
     wanted = "".join(f"\n{line.rstrip()}" for line in search) + "\n"
     at = -1
     for _ in range(2):
@@ -124,7 +113,7 @@ def _matches(text: str, search: Sequence[str]) -> Iterator[int]:
 
 
 def _replaced(text: str, start: int, edit: Edit) -> str:
-    lines, end = _lines(text), start + len(edit.search)
+    lines, end = lines_of(text), start + len(edit.search)
     newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
     new = "".join(line + newline for line in edit.replacement)
     if not lines[end - 1].endswith("\n"):

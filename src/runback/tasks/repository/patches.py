@@ -1,6 +1,7 @@
-"""Patches as text: which files one touches, and how git's bytes become one."""
+"""Patches as text: making one, which files one touches, and how git's bytes become one."""
 
 import codecs
+import difflib
 import re
 
 from runback.core.text import path_as_bytes, path_in
@@ -49,6 +50,21 @@ def as_text(patch: bytes, binary: bytes) -> str:
     """The patch, with each file that is not UTF-8 taken from its all-binary twin."""
     pairs = zip(_SECTION.split(patch), _SECTION.split(binary), strict=True)
     return b"".join(one if is_text(one) else other for one, other in pairs).decode(errors="replace")
+
+
+def lines_of(text: str) -> list[str]:
+    """As git splits them, each with its end."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def file_patch(old_name: str, new_name: str, before: str | None, after: str) -> str:
+    """As `git apply` takes it. The names are as git writes them; a new file has no `before`."""
+    source = "/dev/null" if before is None else old_name
+    lines = difflib.unified_diff(lines_of(before or ""), lines_of(after), source, new_name)
+    unended = "\n\\ No newline at end of file\n"
+    body = "".join(line if line.endswith("\n") else line + unended for line in lines)
+    creation = "new file mode 100644\n" if before is None else ""
+    return f"diff --git {old_name} {new_name}\n{creation}{body}"
 
 
 def quoted(path: str) -> bytes:

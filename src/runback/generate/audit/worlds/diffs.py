@@ -5,9 +5,7 @@ import re
 from typing import NamedTuple
 
 from runback.generate.audit.worlds.rehearsal import Rehearsal
-from runback.tasks.repository.patches import is_text, quoted
-
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+from runback.tasks.repository.patches import file_patch, is_text, lines_of, quoted
 
 
 class Revision(NamedTuple):
@@ -20,23 +18,13 @@ class Revision(NamedTuple):
     def patch(self) -> str:
         """As `git apply` takes it. It is empty if nothing changes."""
         old, new = (_name(f"{side}/{self.path}") for side in "ab")
-        lines = difflib.unified_diff(
-            _LINE.findall(self.before or ""),
-            _LINE.findall(self.after),
-            "/dev/null" if self.before is None else old,
-            new,
-        )
-        body = "".join(
-            line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-            for line in lines
-        )
-        creation = "new file mode 100644\n" if self.before is None else ""
-        return body and f"diff --git {old} {new}\n{creation}{body}"
+        is_same = (self.before or "") == self.after
+        return "" if is_same else file_patch(old, new, self.before, self.after)
 
     @property
     def added(self) -> set[int]:
         """The lines of `after` that are new, counted from 1."""
-        sides = _LINE.findall(self.before or ""), _LINE.findall(self.after)
+        sides = lines_of(self.before or ""), lines_of(self.after)
         steps = difflib.SequenceMatcher(None, *sides).get_opcodes()
         return {
             n + 1 for tag, _, _, start, end in steps if tag != "equal" for n in range(start, end)
