@@ -9,7 +9,7 @@ from msgspec import structs
 
 from runback.api.author import Author
 from runback.core.blocking import blocking
-from runback.core.budget import Account, Budget
+from runback.core.budget import Account, Budget, share_of
 from runback.core.chat import Model, Sampling, Usage
 from runback.core.concurrency import for_each
 from runback.core.errors import BadInput, Fault, Halt, refuse_below_one
@@ -83,7 +83,10 @@ async def harden_async(
         needs_price=budget.cost is not None,
     )
     fit = [each for each in problems if is_fit(each, given.get(each.id, ""))]
-    calls = dict(zip((each.id for each in fit), _shares(max_calls, len(fit)), strict=True))
+    # Divided beforehand, so that what a task gets does not depend on which finish first.
+    calls = {
+        each.id: max_calls and int(share_of(max_calls, len(fit), n)) for n, each in enumerate(fit)
+    }
     kept = out.with_name(f"{out.name}.journal")
     done: dict[int, Hardened] = {}
     faults: list[Fault] = []
@@ -157,11 +160,6 @@ def _programs_in(
         if (answer := sample.answer(limits)) is not None:
             programs[sample.problem.id][answer] = None
     return {task_id: list(each) for task_id, each in programs.items()}
-
-
-def _shares(calls: int | None, count: int) -> list[int | None]:
-    """Divided beforehand, so that what a task gets does not depend on which finish first."""
-    return [calls and calls // count + (number < calls % count) for number in range(count)]
 
 
 @contextmanager

@@ -87,9 +87,10 @@ class Account:
         calls, tokens = self.calls - self.used.calls, self.tokens - self.used.tokens
         count = int(min(wanted, calls, max(1, tokens / tokens_each)))
         cost = (self.cost - (self.used.cost or 0)) / count
-        parts = ((_share(calls, count, i), _share(tokens, count, i)) for i in range(count))
+        parts = ((share_of(calls, count, i), share_of(tokens, count, i)) for i in range(count))
         return [Account(*part, cost, self.seconds, self, elapsed=self.elapsed) for part in parts]
 
 
-def _share(amount: float, count: int, index: int) -> float:
+def share_of(amount: float, count: int, index: int) -> float:
+    """One of `count` whole shares. The first ones get what is left over."""
     return amount if amount == math.inf else amount // count + (index < amount % count)
