@@ -13,8 +13,7 @@ from typing import Any, TypeVar
 
 from msgspec import structs
 
-from runback.core.budget import Budget
-from runback.core.chat import Message, Reply, Request, Sampling
+from runback.core.chat import Message, Reply, Request
 from runback.core.concurrency import for_each
 from runback.core.errors import BadInput, Fault, Halt, VerifierFault, refuse_below_one
 from runback.core.execution import Limits, OwnedSandbox
@@ -28,6 +27,7 @@ from runback.feedback.catalogue import USUAL, Feedback, channels_in
 from runback.runs.episode import Episode, play_out, run_for
 from runback.runs.plan import Plan
 from runback.runs.provisions import Provisions
+from runback.runs.stepwise import callers_plan
 from runback.tasks.problem import Problem, WorldProblem
 from runback.training.rewards.catalogue import reward_named
 from runback.training.rewards.reward import Measure, Reward
@@ -60,17 +60,11 @@ def plan_for(
     channels = channels_in(feedback)
     if unfit := [channel.name for channel in channels if channel.calls or channel.interactive]:
         raise BadInput(f"the feedback {unfit[0]} needs a critic or a person: a trainer has neither")
-    return Plan(
+    return structs.replace(
+        callers_plan((), turns, limits),
         model="trainer",
         method="refine" if turns > 1 or (reward and "visible" in reward.needs) else "single",
-        settings={},
-        turns=turns,
-        seed=0,
         system=system,
-        sampling=Sampling(),
-        budget=Budget(),
-        limits=limits,
-        tool_calls="text",
         feedback=tuple(map(str, channels)),
     )
 
