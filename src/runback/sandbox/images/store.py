@@ -10,8 +10,8 @@ import sys
 import tarfile
 import threading
 import zlib
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -21,6 +21,7 @@ from msgspec import Struct
 
 from runback.core.cache import cache_folder
 from runback.core.errors import SandboxFault
+from runback.core.files import locked_in_turn
 from runback.core.records import fingerprint
 from runback.core.text import storable
 from runback.sandbox.images.archives import unpack
@@ -28,14 +29,13 @@ from runback.sandbox.images.layers import Malformed, Tree
 from runback.sandbox.images.owners import note_owners
 
 if sys.platform != "win32":  # A client there only names images.
-    import fcntl
+    pass
 
 FORMAT = 1
 
 Fetch = Callable[[Path], Awaitable[Path]]
 """Given a scratch folder, gets the image as an archive or a folder."""
 
-_LOCK_POLL_SECONDS = 0.1
 _UNREADABLE = (
     *(Malformed, OSError, EOFError, tarfile.TarError, zlib.error, lzma.LZMAError),
     *(ValueError, OverflowError),  # A zero byte in a name, or a time that is none.
@@ -93,7 +93,8 @@ class Slot:
                 raise SandboxFault(str(attempt.fault))
             try:
                 while not (found := self.find()):
-                    async with _locked(self._folder):
+                    self._folder.parent.mkdir(parents=True, exist_ok=True)
+                    async with locked_in_turn(self._folder.with_suffix(".lock")):
                         if not self.find():
                             await self._make(fetch, digest or secrets.token_hex(16))
             except SandboxFault as fault:
@@ -142,17 +143,3 @@ class Slot:
 
 def is_disk_full(error: Exception) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-
-
-@asynccontextmanager
-async def _locked(folder: Path) -> AsyncIterator[None]:
-    """The kernel drops the lock when its holder dies."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_suffix(".lock").open("a") as lock:
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                await asyncio.sleep(_LOCK_POLL_SECONDS)
-        yield
