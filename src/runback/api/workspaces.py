@@ -12,13 +12,13 @@ from msgspec import Struct
 
 from runback.core import workspace as core
 from runback.core.blocking import Kept
-from runback.core.errors import BadInput, SandboxFault
+from runback.core.errors import BadInput
 from runback.core.execution import Limits, OwnedSandbox
 from runback.core.stage import Stage
-from runback.core.workspace import Environment, Image, SnapshotLost, Source, Stopped
+from runback.core.workspace import Environment, SnapshotLost, Source, Stopped
 from runback.runs.provisions import sandbox_for
 from runback.runs.sites import Site, Where
-from runback.sandbox.images.names import origin_of
+from runback.sandbox.images.names import image_named
 from runback.tasks.load import Tasks, TaskSet, as_task_set
 from runback.tasks.problem import Problem
 from runback.tasks.shell import ShellTask
@@ -175,7 +175,7 @@ def workspace(
         raise BadInput("a remote sandbox keeps no snapshot in a folder of this machine's")
     if task is None:
         tasks = TaskSet([])
-        environment = Environment(image=_image(image), network=True)
+        environment = Environment(image=None if image is None else image_named(image), network=True)
         shell = ShellTask(prompt="", environment=environment, seconds=60)
     elif image is not None:
         raise BadInput("a task has its own image: give a task or an image, not both")
@@ -214,16 +214,6 @@ def _shell_of(tasks: TaskSet) -> ShellTask:
     if not isinstance(shell := problem.task(Limits()), ShellTask):
         raise BadInput(f"the task {problem.id!r} is not done in a shell, and has no workspace")
     return shell
-
-
-def _image(name: str | Path | None) -> Image | None:
-    if name is None:
-        return None
-    try:  # A snapshot names its image, and may be opened from another working folder.
-        origin = name.absolute() if isinstance(name, Path) else origin_of(str(name))
-    except SandboxFault as fault:
-        raise BadInput(str(fault)) from None
-    return Image(reference=str(origin))
 
 
 def _files(files: Mapping[str, Content]) -> core.Files:

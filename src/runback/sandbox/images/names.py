@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runback.core.errors import BadInput, SandboxFault
+from runback.core.workspace import Image
 
 Origin = str | Path
 """A reference, or an archive or a folder on this host."""
@@ -21,6 +22,15 @@ def origin_of(name: str) -> Origin:
     if _TRANSPORT.match(name) or _PATH.search(name):
         return _path(_TRANSPORT.sub("", name))
     return checked(name)
+
+
+def image_named(name: str | Path) -> Image:
+    """From the user's word. A path is made absolute, since a snapshot keeps it."""
+    try:
+        origin = name.absolute() if isinstance(name, Path) else origin_of(str(name))
+    except SandboxFault as fault:
+        raise BadInput(str(fault)) from None
+    return Image(reference=str(origin))
 
 
 def checked(reference: str) -> str:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from runback.core.errors import BadInput, SandboxFault
+from runback.core.errors import BadInput
 from runback.core.execution import Limits
 from runback.core.text import one_line, shorten
 from runback.core.workspace import Image
-from runback.sandbox.images.names import origin_of
+from runback.sandbox.images.names import image_named
 from runback.tasks.adapt import interpreter_at
 from runback.tasks.load import TaskSet
 from runback.tasks.problem import Need
@@ -133,10 +133,9 @@ def _needs(python: str | None) -> Sequence[Need]:
 
 
 def _image(name: str | None) -> Image | None:
-    try:
-        origin = None if name is None else origin_of(name)
-    except SandboxFault as fault:
-        raise BadInput(str(fault)) from None
-    if isinstance(origin, Path) and not os.path.exists(origin):
+    if name is None:
+        return None
+    image = image_named(name)
+    if os.path.isabs(origin := image.reference or "") and not os.path.exists(origin):
         raise BadInput(f"there is no image at {origin}")
-    return None if origin is None else Image(reference=str(origin))
+    return image
