@@ -15,7 +15,6 @@ from runback.api.grounds import Ground, OnRows, OnTasks, content_of, rows_in
 from runback.api.harnesses import harness_for, refuse_beside_solver, refuse_within, within_budget
 from runback.api.options import Critic, EvolveOptions
 from runback.api.setup import Setup
-from runback.api.taxonomy import refuse_unknown
 from runback.core.blocking import blocking
 from runback.core.chat import Model
 from runback.core.errors import BadInput, refuse_below_one
@@ -35,7 +34,7 @@ from runback.evolution.splits import Sizes, deal, doubt_about, sizes_for
 from runback.evolution.summary import Evolved
 from runback.evolution.taxonomy.codes import FILE, FORMAT_VERSION, Taxonomy
 from runback.evolution.texts import edited_by
-from runback.evolution.traces import Disclosure
+from runback.evolution.traces import Disclosure, check_disclosure
 from runback.feedback.catalogue import USUAL, Feedback
 from runback.models.spec import bounded, name_of
 from runback.runs.episode import HARNESS
@@ -84,7 +83,7 @@ async def evolve_async(
     the place of runback's episodes, and the tasks are then any rows. The same call again resumes.
     """
     refuse_below_one(max_calls=max_calls, finalists=finalists)
-    refuse_unknown(disclose)
+    check_disclosure(disclose)
     if finalists > MOST_FINALISTS:
         raise BadInput(f"there may be {MOST_FINALISTS} finalists at most, not {finalists}")
     if split is not None and list(map(type, split)) != [int] * 3:

@@ -3,7 +3,6 @@
 import logging
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import get_args
 
 from msgspec import Struct, structs
 
@@ -18,7 +17,7 @@ from runback.core.stage import Stage
 from runback.core.text import storable
 from runback.evolution.taxonomy.codes import FILE, Taxonomy
 from runback.evolution.taxonomy.induction import Effort, induce
-from runback.evolution.traces import Disclosure, trace_of
+from runback.evolution.traces import Disclosure, check_disclosure, trace_of
 from runback.models.connection import Connection
 from runback.models.price import Price
 from runback.report.progress import Display
@@ -62,7 +61,7 @@ async def taxonomy_async(
     resumes. Raises `Halt` if no code came out.
     """
     refuse_below_one(max_calls=max_calls, concurrency=concurrency)
-    refuse_unknown(disclose)
+    check_disclosure(disclose)
     effort = Effort(traces=traces, annotators=annotators, rounds=rounds)
     with open_to_read(Path(run)) as source:
         failed = [trace_of(e, disclose) for e in source.episodes(Episode) if e.passed is False]
@@ -115,11 +114,6 @@ async def taxonomy_async(
         found = structs.replace(found, model=order.model, disclosed=disclose)
         write_record(folder / FILE, found)
     return found
-
-
-def refuse_unknown(disclosure: str) -> None:
-    if disclosure not in get_args(Disclosure):
-        raise BadInput(f"what is disclosed is verdict or tests, not {disclosure!r:.40}")
 
 
 taxonomy = blocking(taxonomy_async)

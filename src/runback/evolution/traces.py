@@ -1,9 +1,10 @@
 """An episode as text, for a model that is to find out what went wrong."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
+from runback.core.errors import BadInput
 from runback.core.steps import Signal
 from runback.core.text import quote, shorten_fenced
 from runback.runs.episode import Episode
@@ -55,3 +56,8 @@ def trace_of(episode: Episode, disclosure: Disclosure) -> Trace:
         outcome=outcome,
         signals=episode.signals,
     )
+
+
+def check_disclosure(disclosure: str) -> None:
+    if disclosure not in get_args(Disclosure):
+        raise BadInput(f"what is disclosed is verdict or tests, not {disclosure!r:.40}")

@@ -14,14 +14,13 @@ from msgspec import structs
 from runback.api import fitness
 from runback.api.options import Options
 from runback.api.setup import Setup
-from runback.api.taxonomy import refuse_unknown
 from runback.core.blocking import Kept
 from runback.core.chat import Model, Usage
 from runback.core.concurrency import for_each
 from runback.core.errors import BadInput, CostCapReached, Halt
 from runback.core.journal import Journal
 from runback.core.text import quote, storable
-from runback.evolution.traces import LONGEST_TASK, Disclosure, Trace, trace_of
+from runback.evolution.traces import LONGEST_TASK, Disclosure, Trace, check_disclosure, trace_of
 from runback.feedback.catalogue import USUAL, Feedback
 from runback.runs.bench import Bench
 from runback.runs.episode import Episode
@@ -62,7 +61,7 @@ class Adapter:
         disclose: Disclosure = "verdict",
         **options: Unpack[Options],
     ) -> None:
-        refuse_unknown(disclose)
+        check_disclosure(disclose)
         if options.get("agent"):
             raise BadInput("an agent writes its own prompts: `runback evolve` changes its files")
         options.setdefault("progress", False)
