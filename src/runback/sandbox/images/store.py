@@ -6,7 +6,6 @@ import errno
 import lzma
 import secrets
 import shutil
-import sys
 import tarfile
 import threading
 import zlib
@@ -27,9 +26,6 @@ from runback.core.text import storable
 from runback.sandbox.images.archives import unpack
 from runback.sandbox.images.layers import Malformed, Tree
 from runback.sandbox.images.owners import note_owners
-
-if sys.platform != "win32":  # A client there only names images.
-    pass
 
 FORMAT = 1
 
