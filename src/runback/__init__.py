@@ -37,37 +37,51 @@ if TYPE_CHECKING:
     from runback.core.chat import Message, Model, Reply, Request, Sampling, Tool, ToolCall, Usage
     from runback.core.errors import BadInput, Halt, Mismatch, ModelFault, RunbackError
     from runback.core.execution import Limits, Ray
+    from runback.evolution.programs.optimization import Optimized
+    from runback.evolution.summary import Evolved
+    from runback.evolution.taxonomy.codes import Taxonomy
+    from runback.generate.audit.findings import Audit
+    from runback.generate.harden.outcome import Hardening
+    from runback.generate.synth.tally import Yield
     from runback.models.connection import Connection
     from runback.models.price import Price
     from runback.models.scripted import Scripted
     from runback.runs.comparison import Comparison
-    from runback.runs.grading import Graded, pass_at_k
+    from runback.runs.grading import Estimate, Graded, pass_at_k
     from runback.runs.summary import Summary
     from runback.tasks.formats.harbor import write_harbor
     from runback.tasks.gym.make import gym_task
-    from runback.tasks.load import load_tasks, task
+    from runback.tasks.load import TaskSet, load_tasks, task
+    from runback.tasks.problem import Problem
     from runback.tasks.tools.make import tool_task
+    from runback.training.records import Trained
     from runback.training.tuning import Tuning
 
 __all__ = [
+    "Audit",
     "BadInput",
     "Budget",
     "Comparison",
     "Connection",
     "Critic",
     "Curriculum",
+    "Estimate",
+    "Evolved",
     "Executed",
     "Exported",
     "Fix",
     "Graded",
     "Halt",
+    "Hardening",
     "Limits",
     "Memory",
     "Message",
     "Mismatch",
     "Model",
     "ModelFault",
+    "Optimized",
     "Price",
+    "Problem",
     "Ray",
     "Reply",
     "Request",
@@ -76,11 +90,15 @@ __all__ = [
     "Scripted",
     "Summary",
     "Sweep",
+    "TaskSet",
+    "Taxonomy",
     "Tool",
     "ToolCall",
+    "Trained",
     "Tuning",
     "Usage",
     "Workspace",
+    "Yield",
     "as_gymnasium",
     "audit",
     "audit_async",
@@ -147,27 +165,39 @@ _HOMES = {
     "core.chat": ("Message", "Model", "Reply", "Request", "Sampling", "Usage", "Tool", "ToolCall"),
     "core.errors": ("BadInput", "Halt", "Mismatch", "ModelFault", "RunbackError"),
     "core.execution": ("Limits", "Ray"),
+    "evolution.programs.optimization": ("Optimized",),
+    "evolution.summary": ("Evolved",),
+    "evolution.taxonomy.codes": ("Taxonomy",),
+    "generate.audit.findings": ("Audit",),
+    "generate.harden.outcome": ("Hardening",),
+    "generate.synth.tally": ("Yield",),
     "models.connection": ("Connection",),
     "models.price": ("Price",),
     "models.scripted": ("Scripted",),
     "runs.comparison": ("Comparison",),
-    "runs.grading": ("Graded", "pass_at_k"),
+    "runs.grading": ("Estimate", "Graded", "pass_at_k"),
     "runs.summary": ("Summary",),
     "tasks.formats.harbor": ("write_harbor",),
     "tasks.gym.make": ("gym_task",),
-    "tasks.load": ("load_tasks", "task"),
+    "tasks.load": ("TaskSet", "load_tasks", "task"),
+    "tasks.problem": ("Problem",),
     "tasks.tools.make": ("tool_task",),
+    "training.records": ("Trained",),
     "training.tuning": ("Tuning",),
 }
 
 
-def __getattr__(name: str) -> Any:
+def _imported(name: str) -> Any:
     if name in ("channels", "kinds", "lab", "methods"):
         return import_module(f"runback.{name}")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"runback.{home}"), name)
     raise AttributeError(f"module 'runback' has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # Or a misspelt name would pass as `Any`.
+    __getattr__ = _imported
 
 
 def __dir__() -> list[str]:

@@ -204,7 +204,7 @@ async def test_a_task_s_visible_checks_do_not_take_a_change_to_the_tests(project
 
 
 async def test_a_subfolder_over_an_image_that_has_no_git(project, tiny_root):  # noqa: F811
-    async with agent(project / "tests", "--image", tiny_root, "--test", "cat new && exit 3") as a:
+    async with agent(project / "tests", "--base-image", tiny_root, "--test", "cat new && exit 3") as a:
         assert await a.output("type -P git python3; pwd") == "/project/tests"
         await a.run("true", files={"new": "by the agent\n"})
         assert "+++ b/tests/new" in await a.says("patch")
@@ -237,7 +237,7 @@ async def test_old_snapshots_go_but_for_those_with_names(sandbox, monkeypatch):
         (["--tasks", "starter-terminal"], "--id must name one"),
         (["--tasks", "starter", "--id", "starter/shout"], "not done in a shell"),
         ([".", "--tasks", "starter"], "give neither"),
-        (["--image", "./absent.tar"], "there is no image"),
+        (["--base-image", "./absent.tar"], "there is no image"),
     ],
 )
 def test_bad_input_is_refused_before_any_client_is_served(arguments, why):

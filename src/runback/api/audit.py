@@ -48,7 +48,7 @@ async def audit_async(
     last audit has been taken. With `band`, it gets only those whose solve rate in `runs` lies
     between the two bounds. The reference is run `repeats` times, and at most `mutants` are tried.
     """
-    problems, others, rigour = as_task_set(tasks), _named(against), _rigour(repeats, mutants)
+    problems, others, rigour = as_task_set(tasks), named_sets(against), _rigour(repeats, mutants)
     keeper, sound = keeper_for(problems, keep, runs, band), []
     company = Company({name: indexed(other) for name, other in others.items()})
     hidden = [path for other in others.values() for path in other.source]
@@ -117,7 +117,7 @@ def _rigour(repeats: int, mutants: int) -> Rigour:
     return Rigour(repeats=repeats, mutants=mutants)
 
 
-def _named(against: Tasks | Sequence[Tasks] | None) -> dict[str, TaskSet]:
+def named_sets(against: Tasks | Sequence[Tasks] | None) -> dict[str, TaskSet]:
     given: list[Any] = (
         [against] if isinstance(against, str | Path | TaskSet) else list(against or ())
     )

@@ -1,10 +1,11 @@
 """Making new tasks."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from runback.api.audit import named_sets
 from runback.api.author import Author
 from runback.core.blocking import blocking
 from runback.core.budget import Budget
@@ -27,7 +28,7 @@ from runback.report.progress import Display
 from runback.runs.provisions import sandbox_for
 from runback.runs.sites import Site, Where
 from runback.tasks.kinds import preload_of
-from runback.tasks.load import Tasks, as_task_set
+from runback.tasks.load import Tasks
 from runback.tasks.repository import interpreters
 
 
@@ -42,7 +43,7 @@ async def synth_async(
     tries: int | None = None,
     repairs: int = 2,
     repeats: int = 10,
-    against: Tasks | None = None,
+    against: Tasks | Sequence[Tasks] = (),
     seed: int = 0,
     sampling: Sampling = Sampling(),
     budget: Budget = Budget(),
@@ -76,7 +77,7 @@ async def synth_async(
         raise BadInput(f"{chosen.name} {cure}")
     values = chosen.settings_from(None if start is None else os.fspath(start), settings or {})
     maker = chosen.factory(**values)
-    held_out = () if against is None else as_task_set(against)
+    held_out = [problem for each in named_sets(against).values() for problem in each]
     author = Author(
         model=model,
         connection=connection,

@@ -1,23 +1,16 @@
 """The flags of every command that has a model work on tasks, written once."""
 
-import inspect
-import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial, wraps
+from dataclasses import astuple, replace
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from typer import Option
-
-import runback
 from runback.cli import options
+from runback.cli.groups import Asking, Criticising, Reading, Running, Spending, second_model
 from runback.cli.options import option
-from runback.core.errors import BadInput
-
-Command = Callable[..., None]
-_NONE = inspect.Parameter.empty
+from runback.cli.spreading import Command, call, declare, flags_of
 
 OF_WORLDS = (
     *("outages", "command_seconds", "tool_calls", "context_window"),
@@ -50,164 +43,68 @@ def working(
     """
 
     def decorate(command: Command) -> Command:
-        _, *own = inspect.signature(command).parameters.values()
-        shared = inspect.signature(_arguments).parameters
-        first = [p for p in shared.values() if p.default is _NONE and p.name not in without]
-        rest = [p for p in shared.values() if p not in first and p.name not in without]
+        _, *own = flags_of(command)
+        shared = [*flags_of(_arguments, without)]
+        required = [flag for flag in shared if flag.default is flag.empty]
 
         @wraps(command)
         def whole(**given: Any) -> None:
-            values: dict[str, Any] = {
-                name: None for name in without if name in shared and shared[name].default is _NONE
-            }
-            values |= {p.name: given.pop(p.name) for p in first + rest}
-            with _results_if_unfinished(), options.resumable():
+            values = dict.fromkeys(("tasks", "model", "out"))
+            values |= {flag.name: given.pop(flag.name) for flag in shared}
+            with options.resumable(), _results_if_unfinished():
                 if given.get(unread_if):
-                    named, values["tasks"] = values["tasks"], None
-                    common = _arguments(**values) | {"tasks": named}
+                    common = call(_arguments, values | {"tasks": None}) | {"tasks": values["tasks"]}
                 else:
-                    common = _arguments(**values)
+                    common = call(_arguments, values)
                 dropped = without if loads else (*without, "load")
                 command({k: v for k, v in common.items() if k not in dropped}, **given)
 
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*first, *own, *rest)]
-        whole.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        whole.__annotations__ = {p.name: p.annotation for p in parameters}
-        return whole
+        return declare(whole, [*required, *own, *shared[len(required) :]])
 
     return decorate
 
 
 def _arguments(
+    *,
     tasks: options.Tasks,
-    model: Annotated[
-        str, option("SPEC", "hf:REPO_OR_FOLDER, openai:NAME, anthropic:NAME or oracle.")
-    ],
+    model: options.Model,
     out: Annotated[Path, option("DIR", "The results' folder. The same command again resumes.")],
-    turns: Annotated[
-        int | None, option("N", "Most replies along one path. [default: 3; agents: 30]")
-    ] = None,
-    limit: options.Limit = None,
-    seed: Annotated[int, option("N", "From which every call's seed is derived.")] = 0,
+    turns: options.Turns = None,
+    seed: options.Seed = 0,
     concurrency: Annotated[int, option("N", "Episodes in flight.")] = 16,
-    visible: options.Visible = None,
-    variant: options.Variant = None,
-    outages: Annotated[float, option("RATE", "The chance that a task's tool is down.")] = 0,
-    columns: options.Columns = None,
-    language: options.Language = None,
-    python: options.Python = None,
-    skip_bad: options.SkipBad = False,
     system: Annotated[str | None, option("TEXT", "A system prompt.")] = None,
-    temperature: Annotated[float | None, option("T", "[default: the model's own]")] = None,
-    max_tokens: Annotated[
-        int | None, option("N", "A reply's length. [default: 4096; hf: 512]")
-    ] = None,
-    reasoning_effort: Annotated[str | None, option("LEVEL", "Such as low or high.")] = None,
-    extra: Annotated[str, option("JSON", "More fields for each request.")] = "{}",
-    budget_calls: Annotated[int | None, option("N", "Model calls for each episode.")] = None,
-    budget_tokens: Annotated[int | None, option("N", "Tokens for each episode.")] = None,
-    budget_cost: Annotated[float | None, option("USD", "Cost for each episode.")] = None,
-    budget_seconds: Annotated[float | None, option("S", "Time for each episode.")] = None,
-    critic: Annotated[
-        str | None, option("SPEC", "Who writes verbal feedback. [default: the model]")
-    ] = None,
-    critic_url: Annotated[str | None, option("URL", "Its server; key in CRITIC_API_KEY.")] = None,
-    critic_price: Annotated[str | None, option("IN,OUT", "Its price.")] = None,
-    critic_temperature: Annotated[float | None, option("T", "[default: its own]")] = None,
-    critic_max_tokens: Annotated[int | None, option("N", "The length of its replies.")] = None,
-    tool_calls: Annotated[
-        Literal["native", "text"] | None,
-        Option(help="How agents call. [default: native; hf: text]"),
-    ] = None,
-    context_window: Annotated[
-        int | None, option("N", "Keep an agent's context to N tokens.")
-    ] = None,
     agent: Annotated[
         str | None, option("AGENT", "Your own: 'COMMAND {instruction}' or module:function.")
     ] = None,
-    allow_network: options.AllowNetwork = False,
-    images: options.Images = None,
-    command_seconds: options.CommandSeconds = 60,
-    max_cost: Annotated[float | None, option("USD", "A cap on the whole run's cost.")] = None,
-    price: Annotated[str | None, option("IN,OUT", "Dollars per million tokens.")] = None,
-    base_url: Annotated[str | None, option("URL", "The model server's address.")] = None,
-    rpm: Annotated[float | None, option("N", "Most requests a minute.")] = None,
-    request_timeout: Annotated[float, option("S", "Seconds for each request.")] = 600,
-    retries: Annotated[int, option("N", "Further tries of a failed request.")] = 6,
-    cpu_seconds: options.CpuSeconds = 5,
-    memory: options.Memory = 1024,
-    workers: options.Workers = None,
-    sandbox: options.Sandbox = None,
-    ray: options.Ray = None,
-    contained: options.Contained = False,
     quiet: options.Quiet = False,
+    reading: Reading,
+    asking: Asking,
+    spending: Spending,
+    criticising: Criticising,
+    running: Running,
 ) -> dict[str, Any]:
-    def connection(url: str | None, key: str | None = None) -> runback.Connection:
-        return runback.Connection(
-            base_url=url,
-            api_key=key,
-            timeout=request_timeout,
-            retries=retries,
-            requests_per_minute=rpm,
-        )
-
-    if not critic and {critic_url, critic_price, critic_temperature, critic_max_tokens} != {None}:
-        raise BadInput("the flags that begin with --critic- need --critic SPEC")
-    load = partial(
-        options.load,
-        columns=columns,
-        visible=visible,
-        language=language,
-        python=python,
-        variant=variant,
-        outages=outages,
-        skip_bad=skip_bad,
-    )
-    return {
-        "tasks": None if tasks is None else load(tasks, limit=limit),
-        "load": load,
+    asked = asking.arguments()
+    return asked | {
+        "critic": second_model("critic", asked["connection"], *astuple(criticising)),
+        "tasks": None if tasks is None else reading.load(tasks),
+        "load": replace(reading, limit=None).load,
         "model": model,
         "out": out,
         "turns": turns,
-        "limit": limit,
+        "limit": reading.limit,
         "seed": seed,
         "system": system,
-        "sampling": runback.Sampling(
-            temperature=temperature,
-            max_tokens=max_tokens,
-            reasoning_effort=reasoning_effort,
-            extra=_fields(extra),
-        ),
-        "budget": runback.Budget(
-            calls=budget_calls, tokens=budget_tokens, cost=budget_cost, seconds=budget_seconds
-        ),
-        "limits": options.limits_of(cpu_seconds, memory, command_seconds),
-        "critic": None
-        if critic is None
-        else runback.Critic(
-            critic,
-            sampling=runback.Sampling(temperature=critic_temperature, max_tokens=critic_max_tokens),
-            connection=connection(critic_url, os.environ.get("CRITIC_API_KEY")),
-            price=price_in(critic_price),
-        ),
-        "tool_calls": tool_calls,
-        "context_window": context_window,
+        "budget": spending.budget,
+        "limits": running.limits,
         "agent": agent,
-        "allow_network": allow_network,
-        "images": options.pairs("--image", images),
-        "max_cost": max_cost,
-        "price": price_in(price),
-        "connection": connection(base_url),
+        "allow_network": running.allow_network,
+        "images": running.replaced_images,
         "concurrency": concurrency,
-        "workers": workers,
-        "sandbox": options.where(sandbox, ray),
-        "contained": contained,
+        "workers": running.workers,
+        "sandbox": running.where,
+        "contained": running.contained,
         "progress": not quiet,
     }
-
-
-def price_in(text: str | None) -> "runback.Price | None":
-    return None if text is None else runback.Price.parse(text)
 
 
 @contextmanager
@@ -219,13 +116,3 @@ def _results_if_unfinished() -> Iterator[None]:
     except Unfinished as unfinished:
         print(unfinished.summary)
         raise
-
-
-def _fields(text: str) -> dict[str, Any]:
-    try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"--extra is not valid JSON: {error}") from None
-    if not isinstance(fields, dict):
-        raise BadInput('--extra must be a JSON object, such as {"top_p": 0.9}')
-    return fields

@@ -5,13 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from runback.cli import options
+
 
 def compare(
     folders: Annotated[
         list[Path],
         Argument(metavar="DIR...", help="Runs, or folders of repeats; or one sweep."),
     ],
-    as_json: Annotated[bool, Option("--json", help="Write JSON, not the table.")] = False,
+    as_json: options.AsJson = False,
     plot: Annotated[
         Path | None, Option(metavar="FILE.svg", help="Also draw solve rate against cost.")
     ] = None,

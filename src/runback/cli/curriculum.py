@@ -1,6 +1,5 @@
 """`runback curriculum`."""
 
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, get_args
@@ -9,10 +8,14 @@ from typer import Argument
 
 import runback
 from runback.cli import options
+from runback.cli.groups import OF_PLAYING, Reading
 from runback.cli.options import option
+from runback.cli.spreading import spread
 
 
+@spread(without=(*OF_PLAYING, "limit"))
 def curriculum(
+    *,
     tasks: options.Tasks,
     runs: Annotated[
         list[Path], Argument(metavar="RUN...", help="Runs or graded files, the oldest first.")
@@ -21,11 +24,10 @@ def curriculum(
     keep: Annotated[Path | None, option("FILE", "Gets the tasks that are drawn.")] = None,
     draw: Annotated[int, option("N", "How many to draw.")] = 100,
     group: options.Group = None,
-    seed: Annotated[int, option("N", "For the draw.")] = 0,
-    columns: options.Columns = None,
-    skip_bad: options.SkipBad = False,
+    seed: options.Seed = 0,
+    reading: Reading,
 ) -> None:
-    """Estimate each task's solve rate from runs, and draw those with the most to learn.
+    """Draw the tasks with the most to teach, by their solve rates.
 
     Example: runback curriculum made runs/first runs/second --draw 50 --keep next.jsonl
     """
@@ -33,7 +35,7 @@ def curriculum(
     from runback.generate.curriculum.history import State
     from runback.runs.table import table
 
-    loaded = options.load(tasks, columns, skip_bad=skip_bad)
+    loaded = reading.load(tasks)
     planned = runback.Curriculum(loaded, runs, group=options.grouping(group), seed=seed)
     standings, drawn = planned.standings, [problem.id for problem in planned.draw(draw)]
     write_plan(loaded, standings, drawn, out, keep)
@@ -43,4 +45,4 @@ def curriculum(
         {"State": state} | {name: str(each[state]) for name, each in counts.items()}
         for state in get_args(State)
     ]
-    print(table(rows), file=sys.stderr if str(out) == "/dev/stdout" else sys.stdout)
+    print(table(rows), file=options.beside(out))

@@ -4,8 +4,8 @@ import os
 from typing import Annotated, Any
 
 import runback
-from runback.cli import options
-from runback.cli.common import OF_A_CRITIC, price_in, working
+from runback.cli import completion, options
+from runback.cli.common import OF_A_CRITIC, working
 from runback.cli.options import option
 from runback.core.errors import BadInput
 
@@ -14,19 +14,23 @@ from runback.core.errors import BadInput
 def evolve(
     common: dict[str, Any],
     harness: options.Harness = None,
-    method: Annotated[str, option("NAME", "How to search. See `runback methods`.")] = "gepa",
+    method: Annotated[
+        str, option("NAME", "How to search. See `runback methods`.", completes=completion.searches)
+    ] = "gepa",
     settings: options.Settings = None,
     max_calls: options.MaxCalls = None,
     editor: Annotated[str | None, option("SPEC", "Who edits. [default: the model]")] = None,
     editor_url: Annotated[str | None, option("URL", "Its server; key in EDITOR_API_KEY.")] = None,
-    editor_price: Annotated[str | None, option("IN,OUT", "Its price.")] = None,
-    editor_temperature: Annotated[float | None, option("T", "[default: its own]")] = None,
-    editor_max_tokens: Annotated[int | None, option("N", "The length of its replies.")] = None,
+    editor_price: options.Price = None,
+    editor_temperature: options.Temperature = None,
+    editor_max_tokens: options.MaxTokens = None,
     edit: Annotated[
         list[str] | None, option("GLOB", "The files to edit. [default: prompts and skills]")
     ] = None,
     harness_at: options.HarnessAt = None,
-    solver: Annotated[str, option("NAME[:KEY=VALUE]", "The method for each task.")] = "auto",
+    solver: Annotated[
+        str, option("NAME[:KEY=VALUE]", "The method for each task.", completes=completion.solvers)
+    ] = "auto",
     feedback: options.Feedback = "compile,tests",
     score: Annotated[
         str | None, option("FILE.py:NAME", "Your function of an episode, in the tests' place.")
@@ -44,7 +48,9 @@ def evolve(
         str | None, option("FILE", "Kinds of failure to guide the edits; or `induce`.")
     ] = None,
 ) -> None:
-    """Improve prompts, skills, a graph or a controller, and keep only what held-out tasks confirm.
+    """Improve prompts, skills, a graph or a controller.
+
+    It keeps only what held-out tasks confirm.
 
     Example: runback evolve made --model anthropic:claude-haiku-4-5 --max-calls 3000 --out evolved
     """
@@ -62,7 +68,7 @@ def evolve(
         editor or common["model"],
         sampling=replace(sampling, temperature=editor_temperature, max_tokens=editor_max_tokens),
         connection=connection,
-        price=price_in(editor_price) if editor else common["price"],
+        price=options.price_in(editor_price) if editor else common["price"],
     )
     evolved = runback.evolve(
         **common,

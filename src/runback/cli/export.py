@@ -16,7 +16,7 @@ def export(
     reward: Annotated[str | None, option("NAME", "For tokens. [default: pass-fail]")] = None,
     credit: Annotated[str | None, option("NAME", "For tokens. [default: group-relative]")] = None,
 ) -> None:
-    """Write runs as training data, or as a trajectory for each episode.
+    """Write runs as training data, or as ATIF trajectories.
 
     Example: runback export runs/first runs/second --format dpo --out pairs.jsonl
     """

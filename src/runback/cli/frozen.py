@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import runback
-from runback.cli import options
-from runback.cli.common import OF_WORLDS, working
+from runback.cli import completion, options
+from runback.cli.common import OF_A_CRITIC, OF_WORLDS, working
 from runback.cli.options import option
 
 _SETTLED = (  # By the recorded run, or of no use for one attempt at a written answer.
@@ -16,20 +16,22 @@ _SETTLED = (  # By the recorded run, or of no use for one attempt at a written a
     *("budget_calls", "budget_tokens", "budget_cost", "budget_seconds"),
     *OF_WORLDS,
 )
-_CRITIC = ("critic", "critic_url", "critic_price", "critic_temperature", "critic_max_tokens")
-
-DryRun = Annotated[bool, Option("--dry-run", help="Only count the calls.")]
 
 
 @working(without=_SETTLED)
 def attribute(
     common: dict[str, Any],
-    run: Annotated[Path, Argument(metavar="RUN", help="A run's folder. It is only read.")],
-    feedback: Annotated[str | None, option("CHANNELS", "Up to six. [default: the run's]")] = None,
+    run: options.Run,
+    feedback: Annotated[
+        str | None,
+        option("CHANNELS", "Up to six. [default: the run's]", completes=completion.channels),
+    ] = None,
     repeats: Annotated[int, option("N", "Answers to each prompt, with other seeds.")] = 1,
-    dry_run: DryRun = False,
+    dry_run: options.DryRun = False,
 ) -> None:
-    """Give each channel its Shapley value, from a run's failed attempts (CUDAnalyst).
+    """Give each channel its Shapley value (CUDAnalyst).
+
+    It answers a run's failed attempts again, and only reads that run's folder.
 
     Example: runback lab attribute runs/first --model openai:m --out runs/why
     """
@@ -41,23 +43,27 @@ def attribute(
 def convcodeworld(
     common: dict[str, Any], max_calls: options.MaxCalls = None, dry_run: options.DryRun = False
 ) -> None:
-    """ConvCodeWorld: MRR and recall in nine settings, over --turns (11) attempts.
+    """ConvCodeWorld: MRR and recall in nine settings.
+
+    --turns is 11 unless it is given.
 
     Example: runback lab convcodeworld starter --model openai:m --critic openai:big --out runs/m
     """
     print(runback.lab.convcodeworld(**common, max_calls=max_calls, dry_run=dry_run))
 
 
-@working(without=_SETTLED + _CRITIC)
+@working(without=_SETTLED + OF_A_CRITIC)
 def convcodebench(
     common: dict[str, Any],
     reference: Annotated[
         Path, Argument(metavar="REFERENCE", help="Another model's ConvCodeWorld, or a run.")
     ],
     live: Annotated[Path | None, option("DIR", "The model's own, to correlate with.")] = None,
-    dry_run: DryRun = False,
+    dry_run: options.DryRun = False,
 ) -> None:
-    """ConvCodeBench: repair another model's logged code from its logged feedback.
+    """ConvCodeBench: repair another model's logged code.
+
+    The feedback is the logged one too.
 
     Example: runback lab convcodebench runs/weak --model openai:m --out runs/m-static --live runs/m
     """
@@ -71,7 +77,9 @@ def correlate(
     ],
     out: Annotated[Path | None, option("DIR", "Where to write correlation.json.")] = None,
 ) -> None:
-    """Show whether ConvCodeBench ranks three or more models as ConvCodeWorld does.
+    """See if ConvCodeBench ranks models as ConvCodeWorld does.
+
+    It needs three or more.
 
     Example: runback lab correlate runs/a-static runs/b-static runs/c-static
     """

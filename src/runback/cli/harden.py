@@ -21,7 +21,9 @@ def harden(
     author: Annotated[str | None, option("SPEC", "To aim counterexamples.", "--model")] = None,
     max_calls: options.MaxCalls = None,
 ) -> None:
-    """Add the tests that tasks lack. It needs no model, and overwrites nothing.
+    """Add the tests that tasks lack.
+
+    It needs no model, and overwrites nothing.
 
     Example: runback harden starter --out hardened.jsonl
     """

@@ -1,16 +1,14 @@
 """`runback lab`: the published protocols for measuring feedback."""
 
-from pathlib import Path
 from typing import Annotated, Any
-
-import typer
 
 import runback
 from runback.cli import frozen, options
 from runback.cli.common import OF_WORLDS, working
+from runback.cli.help import App
 from runback.cli.options import option
 
-app = typer.Typer(rich_markup_mode=None, help="Measure feedback by a published protocol.")
+app = App("Measure feedback by a published protocol.\n\nExample: runback lab gains runs/first")
 app.command()(frozen.attribute)
 app.command()(frozen.convcodeworld)
 app.command()(frozen.convcodebench)
@@ -21,10 +19,10 @@ MinGain = Annotated[float, option("SHARE", "Of the tasks: a turn that gains less
 
 @app.command()
 def gains(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
+    folder: options.Run,
     min_gain: MinGain = 0.01,
 ) -> None:
-    """Show what each attempt of a run gained, and where that flattens.
+    """Show what each attempt gained, and where that flattens.
 
     Example: runback lab gains runs/first
     """
@@ -41,7 +39,9 @@ def plateau(
     feedback: options.Feedback = "compile,tests",
     delivery: options.Delivery = "history",
 ) -> None:
-    """Run turn after turn, up to --turns (10), and stop where the gain flattens.
+    """Run turn after turn, and stop where the gain flattens.
+
+    --turns is 10 unless it is given.
 
     Example: runback lab plateau starter --model openai:m --out runs/plateau
     """
@@ -58,7 +58,9 @@ def friction(
     samples: Annotated[int, option("N", "Most draws in search of a new answer.")] = 25,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Feedback Friction: accuracy in each of --turns (10) rounds, against the target.
+    """Feedback Friction: accuracy by round, against the target.
+
+    --turns is 10 unless it is given.
 
     Example: runback lab friction gsm8k.jsonl --model openai:m --critic openai:big --out runs/f
     """

@@ -33,35 +33,66 @@ from runback.cli import (
     traces,
     train,
 )
+from runback.cli.help import App
+from runback.cli.spreading import Command
 from runback.core.errors import BadInput, RunbackError
 from runback.core.text import one_line
 
-app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
-app.command()(run.run)
-app.command()(run.replay)
-app.command()(sweep.sweep)
-app.add_typer(lab.app, name="lab")
-app.command()(compare.compare)
-app.add_typer(memory.app, name="memory")
-app.command()(evolve.evolve)
-app.command()(taxonomy.taxonomy)
-app.command()(optimize.optimize)
-app.command()(grade.grade)
-app.command()(audit.audit)
-app.command()(harden.harden)
-app.command()(synth.synth)
-app.command()(curriculum.curriculum)
-app.command()(train.train)
-app.command()(export.export)
-app.command("import")(traces.import_traces)
-app.command()(serve.serve)
-app.command()(mcp.mcp)
-app.command()(fix.fix)
-app.command()(prepare.prepare)
-app.command("exec", context_settings={"allow_interspersed_args": False})(sandbox.execute)
-app.command()(sandbox.doctor)
-app.command()(methods.methods)
-app.command()(methods.channels)
+_SECTIONS: dict[str, dict[str, Command | App]] = {
+    "Solve and grade": {
+        "run": run.run,
+        "grade": grade.grade,
+        "fix": fix.fix,
+    },
+    "Look at runs": {
+        "compare": compare.compare,
+        "replay": run.replay,
+        "taxonomy": taxonomy.taxonomy,
+        "import": traces.import_traces,
+        "export": export.export,
+    },
+    "Measure methods and feedback": {
+        "methods": methods.methods,
+        "channels": methods.channels,
+        "sweep": sweep.sweep,
+        "lab": lab.app,
+    },
+    "Improve": {
+        "evolve": evolve.evolve,
+        "optimize": optimize.optimize,
+        "train": train.train,
+        "memory": memory.app,
+    },
+    "Check and make tasks": {
+        "audit": audit.audit,
+        "harden": harden.harden,
+        "synth": synth.synth,
+        "curriculum": curriculum.curriculum,
+        "prepare": prepare.prepare,
+    },
+    "The sandbox": {
+        "exec": sandbox.execute,
+        "doctor": sandbox.doctor,
+        "serve": serve.serve,
+        "mcp": mcp.mcp,
+    },
+}
+
+app = App(
+    """Run what a language model writes, and tell it what happened.
+
+    Example: runback run starter --model oracle --out runs/first
+    """,
+    completes=True,
+)
+for section, commands in _SECTIONS.items():
+    for name, command in commands.items():
+        if isinstance(command, App):
+            app.add_typer(command, name=name, rich_help_panel=section)
+        else:
+            # What follows the program that `exec` runs is that program's.
+            parsing = {"allow_interspersed_args": name != "exec"}
+            app.command(name, rich_help_panel=section, context_settings=parsing)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -77,7 +108,6 @@ def _top(
         ),
     ] = None,
 ) -> None:
-    """Run what a language model writes, and tell it what happened."""
     if version:
         from runback.core.release import release
 

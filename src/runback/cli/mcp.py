@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument
 
 from runback.cli import options
+from runback.cli.groups import Reading
 from runback.cli.options import option
 from runback.core.errors import BadInput, Halt
 
@@ -18,22 +19,22 @@ def mcp(
     ] = None,
     test: Annotated[str | None, option("COMMAND", "What the tool `check` runs.")] = None,
     tasks: Annotated[
-        str | None, option("TASKS", "Start from a task, and not from a folder.", "--tasks")
+        str | None, options.tasks_option("Start from a task, and not from a folder.", "--tasks")
     ] = None,
     task_id: Annotated[str | None, option("ID", "Which of those tasks.", "--id")] = None,
     image: Annotated[
-        str | None, option("IMAGE", "The system to work on. [default: the host's]", "--image")
+        str | None, option("IMAGE", "The system to work on. [default: the host's]", "--base-image")
     ] = None,
     python: options.Python = None,
-    include: Annotated[
-        list[Path] | None, option("PATH", "Copy this too, though git ignores it.")
-    ] = None,
+    include: options.Include = None,
     command_seconds: options.CommandSeconds = 600,
     allow_network: options.AllowNetwork = False,
     sandbox: options.Sandbox = None,
     contained: options.Contained = False,
 ) -> None:
-    """Give a coding agent a sandbox with undo, as MCP tools on standard input and output.
+    """Give a coding agent a sandbox with undo, as MCP tools.
+
+    It speaks on standard input and output.
 
     Example: runback mcp . --test "pytest -q"
     """
@@ -55,7 +56,7 @@ def mcp(
     if python and (image or site.remote):
         raise BadInput("--python is on this machine: an image or a remote sandbox has its own")
     if tasks is not None:
-        opening = openings.of_task(options.load(tasks, None, python=python), task_id, limits)
+        opening = openings.of_task(Reading(python=python).load(tasks), task_id, limits)
     elif folder:
         opening = openings.of_project(
             folder, include or (), image, python, limits, is_here=not site.remote

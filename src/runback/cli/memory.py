@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
+from runback.cli import options
+from runback.cli.help import App
 from runback.cli.options import AsJson, option
 
 if TYPE_CHECKING:
     from runback.memory.entries import Entry
 
-app = Typer(help="List, search, edit and prune what runs have remembered.", rich_markup_mode=None)
+app = App(
+    "List, search, edit and prune what runs have remembered.\n\n"
+    "Example: runback memory list notes.db"
+)
 
 File = Annotated[Path, Argument(metavar="FILE", help="The memory.")]
 Id = Annotated[int, Argument(metavar="ID", help="An entry's.")]
@@ -43,7 +48,9 @@ def search(
     limit: Annotated[int, option("N", "Only so many.")] = 10,
     as_json: AsJson = False,
 ) -> None:
-    """List the entries for a task with this text, as `run --recall N` ranks them.
+    """List the entries for a task with this text.
+
+    They are in the order in which `run --recall N` takes them.
 
     Example: runback memory search notes.db "parse a date"
     """
@@ -70,7 +77,9 @@ def add(
     file: File,
     text: Annotated[str, Argument(metavar="TEXT", help="What the model is told.")],
     when: When = None,
-    type: Annotated[Literal["rule", "fact", "strategy", "workflow"], Option(help="Its.")] = "rule",
+    type: Annotated[
+        Literal["rule", "fact", "strategy", "workflow"], Option(help="What kind of entry it is.")
+    ] = "rule",
 ) -> None:
     """Add an entry of your own.
 
@@ -100,7 +109,9 @@ def edit(
 
 
 @app.command()
-def remove(file: File, numbers: Annotated[list[int], Argument(metavar="ID...")]) -> None:
+def remove(
+    file: File, numbers: Annotated[list[int], Argument(metavar="ID...", help="The entries'.")]
+) -> None:
     """Delete entries.
 
     Example: runback memory remove notes.db 7 12
@@ -116,7 +127,7 @@ def prune(
     below: Annotated[float, option("U", "The utility below which an entry goes.")] = -0.5,
     uses: Annotated[int, option("N", "It must have been recalled so often.")] = 3,
     keep: Annotated[int | None, option("N", "Then keep only the N most useful.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Delete the entries that have not helped, and list them.
 
@@ -132,7 +143,9 @@ def prune(
 def import_skills(
     file: File, folder: Annotated[Path, Argument(metavar="DIR", help="A skill, or many.")]
 ) -> None:
-    """Add skills from SKILL.md folders. Each replaces any of the same name.
+    """Add skills from SKILL.md folders.
+
+    Each replaces any of the same name.
 
     Example: runback memory import notes.db .claude/skills
     """
@@ -163,7 +176,9 @@ def embed(
         str, Argument(metavar="[MODEL]", help="A repository or a folder; none for full text again.")
     ] = "sentence-transformers/all-MiniLM-L6-v2",
 ) -> None:
-    """Find its entries by embeddings from now on. It needs the extra `embeddings`.
+    """Find its entries by embeddings from now on.
+
+    It needs the extra `embeddings`.
 
     Example: runback memory embed notes.db
     """

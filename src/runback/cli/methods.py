@@ -5,14 +5,20 @@ from typing import Annotated
 
 from typer import Argument
 
+from runback.cli import completion
 from runback.cli.options import AsJson
 
 
 def methods(
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="One to show in full.")] = None,
+    name: Annotated[
+        str | None,
+        Argument(metavar="[NAME]", help="One to show in full.", autocompletion=completion.methods),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the ways to solve, improve, train and make tasks, with their papers and settings.
+    """List the ways to solve, improve, train and make tasks.
+
+    Each has its paper and its settings.
 
     Example: runback methods reflexion
     """

@@ -27,13 +27,11 @@ def optimize(
     score_seconds: Annotated[
         float, option("S", "Seconds for the command.", "--score-timeout")
     ] = 300,
-    interpreter: Annotated[
-        str | None, option("PATH", "Another interpreter, for the program.", "--python")
-    ] = None,
+    interpreter: options.Python = None,
 ) -> None:
     """Improve one program against your own scoring command.
 
-    Example: runback optimize pack.py --score 'python score.py {program}' --model SPEC --out packed
+    Example: runback optimize pack.py --score 'python rate.py {program}' --model openai:m --out new
     """
     optimized = runback.optimize(
         program,

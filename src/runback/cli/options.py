@@ -1,71 +1,80 @@
 """The arguments that several commands share, so that they read alike in each."""
 
-import logging
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TextIO
 
 from typer import Argument, Exit, Option
 
 import runback
+from runback.cli import completion
 from runback.core.errors import BadInput
 
-if TYPE_CHECKING:
-    from runback.core.execution import Limits
-    from runback.tasks.load import TaskSet
+Names = Callable[..., list[str]]
 
 
-def option(metavar: str, text: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=text)
+def option(metavar: str, text: str, *names: str, completes: Names | None = None) -> Any:
+    return Option(*names, metavar=metavar, help=text, autocompletion=completes)
+
+
+def switch(name: str, text: str) -> Any:
+    return Option(name, help=text)
+
+
+def tasks_option(text: str, *names: str) -> Any:
+    return option("TASKS", text, *names, completes=completion.task_sets)
 
 
 Tasks = Annotated[
-    str, Argument(metavar="TASKS", help="A file, a folder, or a known set such as `starter`.")
+    str,
+    Argument(
+        metavar="TASKS",
+        help="A file, a folder, or a known set such as `starter`.",
+        autocompletion=completion.task_sets,
+    ),
 ]
-CpuSeconds = Annotated[
-    float, Option("--timeout", metavar="S", help="Seconds of CPU time for each program.")
-]
-Memory = Annotated[int, Option("--memory-mb", metavar="MB", help="Memory for each program.")]
-Workers = Annotated[
-    int | None, Option(metavar="N", help="Programs run at once. [default: by cores and memory]")
-]
-Columns = Annotated[
-    list[str] | None,
-    Option("--column", metavar="FIELD=COLUMN", help="Read a table as the native format."),
-]
-Limit = Annotated[int | None, option("N", "Only the first N tasks.")]
-Visible = Annotated[int | None, option("N", "Reveal N tests of tasks that show none.")]
-Variant = Annotated[str | None, option("NAME", "Of the tasks: fix, or instruct.")]
-Language = Annotated[str | None, Option(metavar="NAME", help="Of standard-input answers.")]
+Run = Annotated[Path, Argument(metavar="DIR", help="A run's folder.")]
+Model = Annotated[str, option("SPEC", "hf:REPO_OR_FOLDER, openai:NAME, anthropic:NAME or oracle.")]
+Temperature = Annotated[float | None, option("T", "[default: the model's own]")]
+MaxTokens = Annotated[int | None, option("N", "A reply's length. [default: 4096; hf: 512]")]
+Price = Annotated[str | None, option("IN,OUT", "Dollars per million tokens.")]
+Seed = Annotated[int, option("N", "Another seed is another try.")]
+Turns = Annotated[int | None, option("N", "Most replies along one path. [default: 3; agents: 30]")]
+Memory = Annotated[int, option("MB", "Memory for each program.", "--memory-mb")]
 Python = Annotated[
-    str | None, Option(metavar="PATH", help="Another interpreter or virtual environment.")
+    str | None, option("PATH", "Another interpreter or virtual environment.", "--python")
 ]
-SkipBad = Annotated[bool, Option("--skip-bad", help="List bad rows, and go on without them.")]
+Include = Annotated[list[Path] | None, option("PATH", "Copy this too, though git ignores it.")]
+Against = Annotated[list[str] | None, tasks_option("A set with which the tasks must not overlap.")]
 Contained = Annotated[
-    bool,
-    Option("--contained", help="The job is contained already: run even with no isolation."),
+    bool, switch("--contained", "The job is contained already: run even with no isolation.")
 ]
 Sandbox = Annotated[
     str | None,
     option("URL", "Run programs on this `runback serve`. [default: $RUNBACK_SANDBOX, or local]"),
 ]
-Ray = Annotated[str | None, option("ADDRESS", "Run programs on a Ray cluster: auto, or HOST:PORT.")]
 AllowNetwork = Annotated[
-    bool, Option("--allow-network", help="Give the network to tasks that ask for it.")
-]
-Images = Annotated[
-    list[str] | None,
-    Option("--image", metavar="NAME=OTHER", help="Use another image where a task names this one."),
+    bool, switch("--allow-network", "Give the network to tasks that ask for it.")
 ]
 CommandSeconds = Annotated[
-    float, Option("--command-timeout", metavar="S", help="Seconds for each of an agent's commands.")
+    float, option("S", "Seconds for each of an agent's commands.", "--command-timeout")
 ]
-Method = Annotated[str, option("NAME", "See `runback methods`. Or your own, as FILE.py:NAME.")]
+Method = Annotated[
+    str,
+    option(
+        "NAME", "See `runback methods`. Or your own, as FILE.py:NAME.", completes=completion.solvers
+    ),
+]
 Settings = Annotated[list[str] | None, option("KEY=VALUE", "A method's setting.", "--set")]
-Feedback = Annotated[str, option("CHANNELS", "With commas between. See `runback channels`.")]
+Feedback = Annotated[
+    str,
+    option(
+        "CHANNELS", "With commas between. See `runback channels`.", completes=completion.channels
+    ),
+]
 Delivery = Annotated[
     Literal["history", "latest", "in-place"], Option(help="How feedback reaches the model.")
 ]
@@ -80,24 +89,14 @@ Disclose = Annotated[
     Option(help="What the model is told of a failure: only that, or the failing hidden tests too."),
 ]
 Group = Annotated[str | None, option("REGEX", "What it finds in an id is its group.")]
-Repeats = Annotated[int, option("N", "Of each task, with other seeds.")]
 MaxCalls = Annotated[int | None, option("N", "A cap on all the model calls together.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Only estimate the cost.")]
-AsJson = Annotated[bool, Option("--json", help="As a JSON list.")]
-Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
+DryRun = Annotated[bool, switch("--dry-run", "Only say what it would do.")]
+AsJson = Annotated[bool, switch("--json", "Write JSON, for a script.")]
+Quiet = Annotated[bool, switch("--quiet", "Show no progress.")]
 
 
-def limits_of(cpu_seconds: float, memory: int, command_seconds: float = 60) -> "Limits":
-    from runback.core.execution import Limits
-
-    limits = Limits(cpu_seconds=cpu_seconds, memory_mb=memory, command_seconds=command_seconds)
-    return limits.timed(cpu_seconds)
-
-
-def where(sandbox: str | None, ray: str | None) -> "str | runback.Ray | None":
-    if sandbox is not None and ray is not None:
-        raise BadInput("programs run in one place: give --sandbox or --ray, not both")
-    return sandbox if ray is None else runback.Ray(ray)
+def price_in(text: str | None) -> "runback.Price | None":
+    return None if text is None else runback.Price.parse(text)
 
 
 def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
@@ -115,13 +114,9 @@ def grouping(pattern: str | None) -> Callable[[str], str]:
     return lambda task_id: found[0] if (found := finder.search(task_id)) else task_id
 
 
-def load(tasks: str, columns: list[str] | None, **how: Any) -> "TaskSet":
-    from runback.tasks.load import load_tasks
-
-    loaded = load_tasks(tasks, columns=pairs("--column", columns), **how)
-    for reason in loaded.skipped:
-        logging.getLogger("runback").warning("skipped %s", reason)
-    return loaded
+def beside(out: Path | None) -> TextIO:
+    """Where a summary goes, given that the lines in `out` may be going to standard output."""
+    return sys.stderr if str(out) == "/dev/stdout" else sys.stdout
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 import runback
 from runback.cli import options
@@ -71,8 +71,10 @@ def _memory(file: Path | None, learn: str | None, **flags: Any) -> "runback.Memo
     return runback.Memory(file, **given)
 
 
-def replay(folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")]) -> None:
-    """Derive a run or a search again from its journal, and stop at the first difference.
+def replay(folder: options.Run) -> None:
+    """Derive a run or a search again from its journal.
+
+    It needs no model. The exit status is 1 at the first difference.
 
     Example: runback replay runs/first
     """

@@ -5,21 +5,26 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from runback.cli.options import Contained, Memory, Ray, Sandbox, where
+from runback.cli.groups import OF_LIMITS, Running
+from runback.cli.options import Contained, Memory, Sandbox
+from runback.cli.spreading import spread
 
 _TIMED_OUT, _KILLED = 124, 137
 
 
 def execute(
-    command: Annotated[list[str], Argument(metavar="-- COMMAND...")],
-    timeout: Annotated[float, Option(metavar="S", help="Seconds, of wall time and of CPU.")] = 60,
+    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="With its arguments.")],
+    timeout: Annotated[
+        float, Option(metavar="S", help="Seconds of CPU time, and of wall time.")
+    ] = 60,
     memory: Memory = 1024,
     sandbox: Sandbox = None,
     contained: Contained = False,
 ) -> None:
-    """Run one command in a fresh sandbox, passing on its output and its status.
+    """Run one command in a fresh sandbox.
 
-    The status is 124 past the time limit, and 137 past the limit on memory or output.
+    Its output and its status are passed on. The status is 124 past the time limit, and 137 past
+    the limit on memory or output.
 
     Example: runback exec -- python -c "print(6 * 7)"
     """
@@ -39,17 +44,19 @@ def execute(
     raise Exit(outcome.exit_code if outcome.exit_code >= 0 else 128 - outcome.exit_code)
 
 
-def doctor(sandbox: Sandbox = None, ray: Ray = None, contained: Contained = False) -> None:
-    """Say which isolation this host allows, and how to get more. Or try a remote sandbox.
+@spread(without=(*OF_LIMITS, "allow_network", "images"))
+def doctor(running: Running) -> None:
+    """Say which isolation this host allows, and how to get more.
+
+    With --sandbox or --ray, it tries that.
 
     Example: runback doctor
     """
     from runback.core.blocking import wait_for
-    from runback.runs.sites import Site
     from runback.sandbox.diagnosis import diagnose, diagnose_remote
 
-    site = Site(where(sandbox, ray), None, contained)
-    findings = diagnose(contained) if site.remote is None else diagnose_remote(site.sandbox())
+    site = running.site
+    findings = diagnose(site.contained) if site.remote is None else diagnose_remote(site.sandbox())
 
     async def show() -> None:
         async for name, finding in findings:

@@ -7,21 +7,22 @@ from typing import Annotated
 from typer import Option
 
 from runback.cli import options
+from runback.cli.groups import Reading, Running
 from runback.cli.options import option
+from runback.cli.spreading import spread
 from runback.core.errors import Halt
 
 
+@spread(without=("sandbox", "ray"))
 def serve(
+    *,
     port: Annotated[int, option("N", "With 0, any that is free.")] = 8377,
     host: Annotated[
         str, option("ADDRESS", "Any but loopback needs a token, in RUNBACK_TOKEN.")
     ] = "127.0.0.1",
     tasks: Annotated[
-        str | None, option("TASKS", "Tasks that clients may name by their ids.", "--tasks")
+        str | None, options.tasks_option("Tasks that clients may name by their ids.", "--tasks")
     ] = None,
-    timeout: options.CpuSeconds = 5,
-    memory_mb: options.Memory = 1024,
-    command_seconds: options.CommandSeconds = 60,
     max_seconds: Annotated[float, option("S", "The most time that a client may ask for.")] = 3600,
     max_memory_mb: Annotated[int, option("MB", "The most memory that it may ask for.")] = 8192,
     max_body_mb: Annotated[int, option("MB", "The largest request.")] = 64,
@@ -31,15 +32,15 @@ def serve(
     max_sessions: Annotated[int, option("N", "Open episodes and --sandbox clients.")] = 256,
     idle_seconds: Annotated[float, option("S", "After which an idle one is closed.")] = 600,
     drain_seconds: Annotated[float, option("S", "For work under way, after SIGTERM.")] = 25,
-    allow_network: options.AllowNetwork = False,
     allow_images: Annotated[
         bool, Option("--allow-images", help="Pull and build clients' images, outside the sandbox.")
     ] = False,
-    images: options.Images = None,
-    workers: options.Workers = None,
-    contained: options.Contained = False,
+    reading: Reading,
+    running: Running,
 ) -> None:
-    """Run programs, grade answers and host episodes for others. It prints its URL once it is ready.
+    """Run programs, grade answers and host episodes for others.
+
+    It prints its URL once it is ready.
 
     Example: runback serve --port 8377 --tasks starter
     """
@@ -54,7 +55,7 @@ def serve(
 
     guard = Guard(host, os.environ.get(TOKEN_VARIABLE, "").strip())
     terms = Terms(
-        limits=options.limits_of(timeout, memory_mb, command_seconds),
+        limits=running.limits,
         max_seconds=max_seconds,
         max_memory_mb=max_memory_mb,
         max_body_mb=max_body_mb,
@@ -64,18 +65,18 @@ def serve(
         max_sessions=max_sessions,
         idle_seconds=idle_seconds,
         drain_seconds=drain_seconds,
-        allow_network=allow_network,
+        allow_network=running.allow_network,
         allow_images=allow_images,
-        images=options.pairs("--image", images),
+        images=running.replaced_images,
     )
     wait_for(
         server.serve(
             guard,
             port,
             terms,
-            TaskSet([]) if tasks is None else options.load(tasks, None),
-            workers=workers,
-            contained=contained,
+            TaskSet([]) if tasks is None else reading.load(tasks),
+            workers=running.workers,
+            contained=running.contained,
             ready=lambda url: print(url, flush=True),
         )
     )

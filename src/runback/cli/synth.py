@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 import runback
-from runback.cli import options
+from runback.cli import completion, options
 from runback.cli.common import OF_SOLVING, OF_TASKS, working
 from runback.cli.options import option
 
@@ -13,7 +13,12 @@ from runback.cli.options import option
 @working(without=(*OF_SOLVING, *OF_TASKS, "model"))
 def synth(
     common: dict[str, Any],
-    source: Annotated[str, Argument(metavar="SOURCE", help="See `runback methods`.")],
+    source: Annotated[
+        str,
+        Argument(
+            metavar="SOURCE", help="See `runback methods`.", autocompletion=completion.sources
+        ),
+    ],
     start: Annotated[
         str | None, Argument(metavar="[START]", help="Its first setting: a domain, a folder.")
     ] = None,
@@ -24,11 +29,11 @@ def synth(
     ] = None,
     tries: Annotated[int | None, option("N", "Most proposals. [default: 5 for each task]")] = None,
     repairs: Annotated[int, option("N", "Most rounds of repair for each candidate.")] = 2,
-    repeats: Annotated[int, option("N", "Runs of each reference in its audit.")] = 10,
-    against: Annotated[str | None, option("TASKS", "Drop what overlaps these.")] = None,
+    repeats: Annotated[int, option("N", "Runs of each reference.")] = 10,
+    against: options.Against = None,
     max_calls: options.MaxCalls = None,
 ) -> None:
-    """Make new tasks, each of them audited. The same command again resumes.
+    """Make new tasks, each of them audited.
 
     Example: runback synth procedural python --count 100 --out made
     """
@@ -42,7 +47,7 @@ def synth(
         tries=tries,
         repairs=repairs,
         repeats=repeats,
-        against=against,
+        against=against or (),
         max_calls=max_calls,
     )
     print(made)

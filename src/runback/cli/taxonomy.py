@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
-
 import runback
 from runback.cli import options
 from runback.cli.common import OF_A_BUDGET, OF_SOLVING, OF_TASKS, OF_WORLDS, working
@@ -16,7 +14,7 @@ _OF_PROGRAMS = ("limits", "cpu_seconds", "memory", "workers", "sandbox", "ray", 
 @working(without=(*OF_SOLVING, *OF_TASKS, *OF_WORLDS, *OF_A_BUDGET, *_OF_PROGRAMS, "out"))
 def taxonomy(
     common: dict[str, Any],
-    run: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")],
+    run: options.Run,
     folder: Annotated[Path | None, option("DIR", "[default: DIR/taxonomy]", "--out")] = None,
     traces: Annotated[int, option("N", "Most failed episodes to read.")] = 40,
     annotators: Annotated[int, option("N", "Independent readings of each.")] = 4,
@@ -24,7 +22,9 @@ def taxonomy(
     disclose: options.Disclose = "verdict",
     max_calls: options.MaxCalls = None,
 ) -> None:
-    """Name the kinds of failure in a run, each with quotations that are checked to be there.
+    """Name the kinds of failure in a run.
+
+    Each has quotations, which are checked to be there.
 
     Example: runback taxonomy runs/first --model anthropic:claude-haiku-4-5
     """

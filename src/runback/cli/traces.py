@@ -18,7 +18,9 @@ def import_traces(
         Path | None, option("FILE", "JSON lines of task_id, and passed or reward.")
     ] = None,
 ) -> None:
-    """Make a run of another agent's traces, to compare it and to name its failures.
+    """Make a run of another agent's traces.
+
+    It can then be compared, and its failures named.
 
     Example: runback import jobs/first --out runs/terminus
     """

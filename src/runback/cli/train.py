@@ -1,13 +1,13 @@
 """`runback train`."""
 
-import os
 from typing import Annotated, Any
 
 from typer import Option
 
 import runback
 from runback.cli import options
-from runback.cli.common import OF_A_BUDGET, OF_A_CRITIC, price_in, working
+from runback.cli.common import OF_A_BUDGET, OF_A_CRITIC, working
+from runback.cli.groups import second_model
 from runback.cli.options import option
 from runback.core.errors import BadInput
 
@@ -46,9 +46,9 @@ def train(
         str | None, option("SPEC", "A model that is not trained: a teacher, generator or critic.")
     ] = None,
     partner_url: Annotated[str | None, option("URL", "Its server; key in PARTNER_API_KEY.")] = None,
-    partner_price: Annotated[str | None, option("IN,OUT", "Its price.")] = None,
-    partner_temperature: Annotated[float | None, option("T", "[default: its own]")] = None,
-    partner_max_tokens: Annotated[int | None, option("N", "The length of its replies.")] = None,
+    partner_price: options.Price = None,
+    partner_temperature: options.Temperature = None,
+    partner_max_tokens: options.MaxTokens = None,
     evaluate_every: Annotated[int, option("N", "Steps between evaluations.")] = 25,
     save_every: Annotated[int, option("N", "Steps between checkpoints.")] = 10,
     concurrency: Annotated[
@@ -58,27 +58,17 @@ def train(
         int | None, option("N", "In one backward pass. [default: 640; on a GPU, 2048]")
     ] = None,
 ) -> None:
-    """Train a model's weights on what its programs did, and measure it on held-out tasks.
+    """Train a model's weights on what its programs did.
+
+    It is measured on held-out tasks. It needs the extra `train`.
 
     Example: runback train made --model hf:HuggingFaceTB/SmolLM2-135M-Instruct --out trained
     """
-    from msgspec.structs import replace
-
     load, connection = common.pop("load"), common.pop("connection")
-    if not partner and {partner_url, partner_price, partner_temperature, partner_max_tokens} != {
-        None
-    }:
-        raise BadInput("the flags that begin with --partner- need --partner SPEC")
+    its = (partner_url, partner_price, partner_temperature, partner_max_tokens)
+    other = second_model("partner", connection, partner, *its)
     if group and not curriculum:
         raise BadInput("--group needs --curriculum")
-    other = partner and runback.Critic(
-        partner,
-        sampling=runback.Sampling(temperature=partner_temperature, max_tokens=partner_max_tokens),
-        connection=replace(
-            connection, base_url=partner_url, api_key=os.environ.get("PARTNER_API_KEY")
-        ),
-        price=price_in(partner_price),
-    )
     count = next((name for name in held_out or () if name.isdecimal()), None)
     if count and len(held_out or ()) > 1:
         raise BadInput(f"--held-out {count} splits the tasks, so no other can go with it")
@@ -96,7 +86,7 @@ def train(
         feedback=feedback,
         tuning=runback.Tuning(rank=rank, learning_rate=learning_rate, epochs=epochs),
         curriculum=curriculum and options.grouping(group),
-        partner=other or None,
+        partner=other,
         evaluate_every=evaluate_every,
         save_every=save_every,
         concurrency=concurrency,
