@@ -113,7 +113,7 @@ def test_an_installed_package_needs_no_word_and_its_broken_entries_harm_nothing(
     assert run(tasks, tmp_path / "run", method="several", feedback="peek").solved == 1
     forget()
     assert runback.replay(tmp_path / "run").solved == 1
-    assert list(plugged_in()) == ["several"]
+    assert plugged_in().keys() & {"several", "fussy", "gone", "other"} == {"several"}
     with pytest.raises(BadInput, match="gone = no_such_module:x: ModuleNotFoundError"):
         recipe_from("gone")
     with pytest.raises(BadInput, match="must have its name, which is several"):

@@ -6,7 +6,7 @@ import pytest
 
 import runback
 from runback import Scripted
-from runback.feedback.catalogue import CHANNELS, channel_named
+from runback.feedback.catalogue import CHANNELS, SHELF, channel_named
 from runback.tasks.problem import WorldProblem
 from tests.support.marked import FUNCTION, KINDS, NOSY, NOSY_FUNCTION, problem_of
 from tests.support.tasks import MARKER, code
@@ -49,7 +49,8 @@ def prompts(request, tmp_path):
 
 
 def test_no_channel_that_is_not_assisted_tells_anyone_anything_hidden(prompts):
-    usual = [channel_named(name) for name, kind in CHANNELS.items() if not kind.interactive]
+    shipped = CHANNELS | SHELF.plugged_in()
+    usual = [channel_named(name) for name, kind in shipped.items() if not kind.interactive]
     feedback = [str(channel) for channel in usual if not channel.assisted]
     ways = [{"delivery": "history"}, {"delivery": "latest"}, {"method": "resample"}]
     if not prompts.in_a_world:

@@ -6,10 +6,11 @@ A run records only the name. So a folder can make runback load what is installed
 import logging
 import re
 import sys
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Protocol, TypeVar
 
 from runback.core.errors import BadInput
@@ -28,6 +29,7 @@ T = TypeVar("T", bound=Named)
 P = ParamSpec("P")
 Result = TypeVar("Result")
 
+_CONTRIB = Path(__file__).parents[1] / "contrib"
 _NAME = re.compile(r"\w[\w-]{0,63}")
 _IN_USE: ContextVar[dict[tuple[str, str], Any]] = ContextVar("in_use")
 
@@ -117,12 +119,24 @@ def _entry_points(group: str, *path: str) -> Mapping[str, list["EntryPoint"]]:
     """They are looked for once, while the import `path` stays the same."""
     from importlib.metadata import distributions  # It is slow, and few commands need it.
 
-    entries: dict[str, list[EntryPoint]] = {}
+    entries = {entry.name: [entry] for entry in _contributed(group)}
     for package in distributions():
         with suppress(OSError, TypeError, ValueError):  # One package's bad file must not hide all.
             for entry in package.entry_points.select(group=group):
                 entries.setdefault(entry.name, []).append(entry)
     return entries
+
+
+def _contributed(group: str) -> Iterator["EntryPoint"]:
+    """A file in `contrib/` is an entry point that nobody has to declare. None is imported here."""
+    from importlib.metadata import EntryPoint
+    from pkgutil import iter_modules
+
+    sort = group.removeprefix("runback.")
+    for _, module, _ in iter_modules([str(_CONTRIB / sort)]):
+        defined = module if sort == "methods" else module.title().replace("_", "")
+        target = f"runback.contrib.{sort}.{module}:{defined}"
+        yield EntryPoint(module.replace("_", "-"), target, group)
 
 
 @cache
