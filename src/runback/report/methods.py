@@ -94,6 +94,18 @@ def markdown(groups: Groups) -> str:
     return "\n\n".join(filter(None, ["\n".join(table), *sections]))
 
 
+def overview(pages: Mapping[str, Groups]) -> str:
+    """One table of every family, which leads to the page that has each method in full."""
+    table = ["| Method | Family | Paper | What it does |", "|---|---|---|---|"]
+    for name, groups in pages.items():
+        for method in (each for methods in groups.values() for each in methods):
+            traits = _traits(method)
+            use = f" (`{traits.fact}`)" if traits.label == "Use" else ""
+            link = f"[`{method.name}`]({name}.md#{method.name})"
+            table.append(f"| {link} | {traits.family}{use} | {method.paper} | {method.summary} |")
+    return "\n".join(table)
+
+
 def _traits(method: Factory[..., Any]) -> _Traits:
     if isinstance(method, TaskSource):
         return _Traits("generate", method.defaults, "Model", method.model, {"model": method.model})
