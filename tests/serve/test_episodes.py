@@ -68,6 +68,11 @@ def test_feedback_and_then_a_verdict(running, call):
     assert (status, "`turn`" in said["error"]) == (422, True)
 
 
+def test_a_task_that_cannot_grade_is_the_clients_to_mend(running):
+    status, said = running.ask("/v1/episodes", {"task": RECORD | {"examples": "assert ("}})
+    assert (status, "`task`" in said["error"]) == (422, True)
+
+
 def test_a_fork_has_the_files_of_its_turn_and_outlives_its_parent(running, call):
     parent = call(None, task_id=CHORE.id)
     call(parent, "step", reply=bash("echo one >/tmp/log"))

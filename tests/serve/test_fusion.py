@@ -90,6 +90,8 @@ def test_each_way_to_fail(running):
         for fetched in ([], ["out.txt"]):
             got = ended(source, run_timeout=0.2, fetch_files=fetched)
             assert got[:2] == ("TimeLimitExceeded", None)
+    for fetched in ([], ["out.txt"]):
+        assert "4 MB of output" in ended("print('x' * 5 * 10**6)", fetch_files=fetched)[2]
     hog = "x = []\nwhile True: x.append('a' * 10**6 + str(len(x)))"
     assert "memory" in ended(hog, memory_limit_MB=64)[2].lower()
     status, exit_code, said, ran = ended("int main( {", language="cpp")
@@ -120,7 +122,10 @@ def test_files_go_in_and_come_out_but_never_through_a_link(running):
         ({"files": {"a": "*"}}, "`files`"),
         ({"files": {"a": "", "a/b": ""}}, "`files`"),
         ({"files": {"./answer.py": ""}}, "`files`"),
-        *(({"files": {n: ""}}, "`files`") for n in ("../x", "/x", "a/../../x", ".", "x" * 300)),
+        *(
+            ({"files": {n: ""}}, "`files`")
+            for n in ("../x", "/x", "a/../../x", ".", "a/", "a/.", "x" * 300)
+        ),
         ({"fetch_files": ["../../etc/passwd"]}, "`fetch_files`"),
     ],
 )

@@ -42,6 +42,11 @@ async def first_of(*works: Awaitable[T]) -> T:
     return next(task for task in tasks if task in ended).result()
 
 
+async def of_text(text: str, work: Callable[[], T]) -> T:
+    """Work that takes time by the length of a text. For a long one, it holds nothing else up."""
+    return await asyncio.to_thread(work) if len(text) > 10_000 else work()
+
+
 async def for_each(
     items: Sequence[T], function: Callable[[T], Awaitable[object]], at_once: int
 ) -> None:

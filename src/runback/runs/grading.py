@@ -5,12 +5,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from runback.core import statistics
-from runback.core.concurrency import in_order
+from runback.core.concurrency import in_order, of_text
 from runback.core.errors import BadInput, Fault, VerifierFault
 from runback.core.execution import Limits, Sandbox
 from runback.core.records import fingerprint
@@ -81,7 +82,8 @@ class Grader:
             if lacking := await self.provisions.lacking(problem):
                 raise VerifierFault(lacking)
             tests = problem.hidden(self.limits, stop_early=self.stop_early)
-            verdict = await tests.judge(self.sandbox, sample.answer(self.limits))
+            answer = await of_text(sample.text, partial(sample.answer, self.limits))
+            verdict = await tests.judge(self.sandbox, answer)
         except Fault as fault:
             return Graded(
                 task_id=problem.id,

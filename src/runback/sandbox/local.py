@@ -41,6 +41,7 @@ class LocalSandbox:
 
     For workspaces: `snapshots` is the folder in which those outlast this process, `allow_network`
     gives the network to environments that ask for it, and `images` replaces images by name.
+    Unless it `gets_images`, it uses only those in the cache.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class LocalSandbox:
         snapshots: Path | None = None,
         allow_network: bool = False,
         images: Mapping[str, str] | None = None,
+        gets_images: bool = True,
     ) -> None:
         if reason := host.unsupported():
             raise Halt(
@@ -73,7 +75,7 @@ class LocalSandbox:
                 self._hidden.append(private())
         self._contained = contained
         self._snapshots, self._allow_network = snapshots, allow_network
-        self._images = dict(images or {})
+        self._images, self._gets_images = dict(images or {}), gets_images
         if images:
             from runback.sandbox.images.names import check_remap
 
@@ -139,6 +141,14 @@ class LocalSandbox:
         annex._preload, annex._allow_network = (*preload, *_OWN_MODULES), allow_network
         annex._workspaces, annex._owner = None, None if trusted else object()
         return annex
+
+    @asynccontextmanager
+    async def reserved(self) -> AsyncIterator[Self]:
+        """Waits for a worker, and gives a twin whose programs then wait for none but each other."""
+        async with self._places:
+            twin = copy.copy(self)
+            twin._places = asyncio.Semaphore(1)
+            yield twin
 
     async def close_workspaces(self) -> None:
         workspaces, self._workspaces = self._workspaces, None
@@ -209,6 +219,7 @@ class LocalSandbox:
             snapshots=self._snapshots,
             allow_network=self._allow_network,
             images=self._images,
+            gets_images=self._gets_images,
         )
         return self._workspaces
 

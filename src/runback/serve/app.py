@@ -26,8 +26,6 @@ from runback.serve.traffic import Overloaded
 from runback.serve.wire import Refusal, decoded, told_plainly
 
 _SCHEMA = "/openapi.json"
-_MOST_BODIES = 8
-"""All the bodies in memory together may be so many times the largest."""
 _BODY_SECONDS = 120
 _HUNG_UP = 499
 
@@ -103,13 +101,13 @@ class _Endpoint:
                         traffic.held += len(chunk)
                         if len(body) > largest:
                             raise too_large
-                        if chunk and traffic.held > _MOST_BODIES * largest:
+                        if chunk and traffic.held > traffic.room:
                             raise Overloaded("the server holds too many large requests: try again")
             except (TimeoutError, ClientDisconnect):
                 raise Refused(408, f"the whole body did not come in {_BODY_SECONDS} s") from None
             yield body
         finally:
-            traffic.held -= len(body)
+            traffic.let_go(len(body))
 
 
 async def _hang_up(request: Request) -> None:

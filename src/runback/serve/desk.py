@@ -17,6 +17,7 @@ from runback.tasks.languages import installed_toolchains
 from runback.tasks.load import TaskSet
 from runback.tasks.problem import Problem
 
+_MOST_BODIES = 8
 _FOR_EACH_WORKER = 4
 """Requests at work. A few more than can run keep the workers busy."""
 
@@ -25,7 +26,7 @@ class Desk:
     def __init__(self, terms: Terms, tasks: TaskSet, sandbox: LocalSandbox) -> None:
         self.terms, self.sandbox, self.provisions = terms, sandbox, Provisions(sandbox)
         self.tasks = {problem.id: problem for problem in tasks}
-        self.traffic = Traffic()
+        self.traffic = Traffic(min(_MOST_BODIES * terms.largest_body, 2**31))
         self.requests = Places(
             _FOR_EACH_WORKER * sandbox.workers, terms.max_waiting, "try again, or add servers"
         )

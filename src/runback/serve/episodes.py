@@ -59,6 +59,7 @@ class Episodes:
     async def fork(self, forking: Forking, episode_id: str) -> Turn:
         """Open a copy of an episode, with its files but not its processes, at any turn so far."""
         parent = self._found(episode_id).episode
+        self._touch(episode_id)
         if (turn := parent.turn if forking.turn is None else forking.turn) > parent.turn:
             raise BadInput(f"`turn` is {turn}, and the episode has come to {parent.turn}")
         return await self._begin(parent.fork(turn))
@@ -93,17 +94,26 @@ class Episodes:
     async def _advance(self, episode_id: str, step: Coroutine[Any, Any, Told]) -> Turn:
         entry = self._open[episode_id]
         entry.stepping = asyncio.create_task(step)
-        if entry.expiry:
-            entry.expiry.cancel()
+        self._touch(episode_id)
         try:
             return _turn(episode_id, entry, await entry.stepping)
+        except VerifierFault as fault:  # To send it again would not help.
+            raise BadInput(f"the `task` cannot grade an answer: {fault}") from None
         except asyncio.CancelledError:
             if (caller := asyncio.current_task()) and caller.cancelling():
                 raise
             raise Refused(404, "the episode was closed meanwhile") from None
         finally:
-            idle, entry.stepping = self._desk.terms.idle_seconds, None
-            if episode_id in self._open:
+            entry.stepping = None
+            self._touch(episode_id)
+
+    def _touch(self, episode_id: str) -> None:
+        """Its idle time starts anew, once no step is under way."""
+        if entry := self._open.get(episode_id):
+            if entry.expiry:
+                entry.expiry.cancel()
+            if not entry.stepping:
+                idle = self._desk.terms.idle_seconds
                 entry.expiry = asyncio.get_running_loop().call_later(idle, self.discard, episode_id)
 
     async def _end(self, entry: _Open) -> None:

@@ -1,5 +1,6 @@
 """SandboxFusion's `/run_code`: one program is run, and its client does the judging."""
 
+import asyncio
 import base64
 import re
 import shlex
@@ -8,10 +9,11 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, structs
 
 from runback.core.errors import BadInput, Fault
-from runback.core.execution import Command, Limits, Outcome, Program, Sandbox
+from runback.core.execution import MB, Command, Exceeded, Limits, Outcome, Program, Sandbox
 from runback.core.workspace import Environment, Room
 from runback.serve.desk import Desk
 from runback.serve.terms import refuse_unsafe_names
+from runback.serve.traffic import Overloaded
 from runback.tasks.build import COMPILER_LIMITS, Built, compiled
 from runback.tasks.languages import CPP, JAVA, JAVASCRIPT, PYTHON, RUST
 from runback.tasks.stdio import executable, harness
@@ -28,6 +30,7 @@ _LANGUAGES = {
     "rust": RUST,
     "bash": _BASH,
 }
+_EXCEEDED: dict[str | None, Exceeded] = {"time": "wall", "memory": "memory"}
 _MOST_FILES = 1024
 _MARGIN = 5
 """verl gives up 10 s after the two timeouts. It tries again if it is refused before that."""
@@ -69,18 +72,25 @@ async def run_code(desk: Desk, order: RunCode) -> RanCode:
     name, main = file_and_start(order.code, language)
     refuse_unsafe_names("fetch_files", order.fetch_files)
     files = {name: order.code.encode()} | _files(order, name)
-    async with desk.requests.one(min(desk.terms.wait_seconds, order.compile_timeout + _MARGIN)):
-        try:
-            return await _carry_out(desk, order, Built(language, main, files), limits)
-        except Fault as fault:
-            return RanCode("SandboxError", str(fault))
+    spare = _MARGIN + (order.compile_timeout if language.interpreted else 0)
+    patience = min(desk.terms.wait_seconds, spare)
+    try:
+        async with asyncio.timeout(patience) as waiting, desk.requests.one(desk.terms.wait_seconds):
+            if not await desk.provisions.has(language.need):
+                return RanCode("SandboxError", f"the server lacks {language.toolchain}")
+            async with desk.sandbox.annex(executable.PRELOAD, trusted=True).reserved() as sandbox:
+                waiting.reschedule(None)
+                return await _carry_out(desk, sandbox, order, Built(language, main, files), limits)
+    except TimeoutError:
+        raise Overloaded(f"no worker was free for {patience:g} s: try again") from None
+    except Fault as fault:
+        return RanCode("SandboxError", str(fault))
 
 
-async def _carry_out(desk: Desk, order: RunCode, source: Built, limits: Limits) -> RanCode:
-    sandbox = desk.sandbox.annex(executable.PRELOAD, trusted=True)
+async def _carry_out(
+    desk: Desk, sandbox: Sandbox, order: RunCode, source: Built, limits: Limits
+) -> RanCode:
     built, compiling, language = source, None, source.language
-    if not await desk.provisions.has(language.need):
-        return RanCode("SandboxError", f"the server lacks {language.toolchain}")
     if not language.interpreted:
         within = _timed(COMPILER_LIMITS, order.compile_timeout)
         outcome, made = await compiled(sandbox, language, source.files, (), source.main, within)
@@ -118,10 +128,16 @@ async def _and_fetch(
                 fetched[name] = base64.b64encode(content).decode()
     finally:
         await workspace.close()
-    out, err = (each.decode(errors="replace") for each in (ran.stdout, ran.stderr))
-    if ran.stopped == "time":
-        return Stage("TimeLimitExceeded", ran.seconds, None, out, err), fetched
-    return Stage("Finished", ran.seconds, ran.exit_code, out, err), fetched
+    most, exceeded = limits.output_mb * MB, _EXCEEDED.get(ran.stopped)
+    outcome = Outcome(
+        exit_code=ran.exit_code,
+        exceeded="output" if len(ran.stdout) + len(ran.stderr) > most else exceeded,
+        stdout=ran.stdout[:most],
+        stderr=ran.stderr[:most],
+        cpu_seconds=ran.seconds,
+        peak_memory=0,
+    )
+    return _stage(outcome, limits), fetched
 
 
 def _stage(outcome: Outcome, limits: Limits) -> Stage:

@@ -1,10 +1,8 @@
 """Listening, until a signal says to finish what is under way and stop."""
 
 import asyncio
-import errno
 import logging
 import signal
-import socket
 from collections.abc import Callable
 from contextlib import nullcontext
 
@@ -12,11 +10,11 @@ import uvicorn
 
 from runback.core.concurrency import first_of
 from runback.core.descriptors import allow_sockets
-from runback.core.errors import BadInput, Halt
 from runback.serve.app import app_for
 from runback.serve.desk import Desk, open_desk
 from runback.serve.episodes import Episodes
 from runback.serve.guard import Guard
+from runback.serve.listening import listening
 from runback.serve.terms import Terms
 from runback.serve.traffic import Traffic
 from runback.tasks.load import TaskSet
@@ -25,6 +23,7 @@ _SPARE_CONNECTIONS = 1024
 """Beside those that wait, work or hold a session. Beyond them, a request gets a bare 503."""
 _KEEP_ALIVE_SECONDS = 75
 """Longer than clients keep an idle connection, so that none sends on one that is being closed."""
+_LARGEST_FRAME = 4 << 20
 _SILENT_SECONDS = 120
 """A WebSocket that answers no ping for so long is taken for dead."""
 
@@ -48,7 +47,7 @@ async def serve(
     """`ready` is given the URL, once requests to it will be answered."""
     connections = terms.max_waiting + terms.max_sessions + _SPARE_CONNECTIONS
     allow_sockets(connections)
-    with _listening(guard.address, port) as listener:
+    with listening(guard.address, port) as listener:
         async with open_desk(terms, tasks, workers, contained) as desk, Episodes(desk) as episodes:
             config = uvicorn.Config(
                 app_for(desk, episodes, guard),
@@ -58,7 +57,7 @@ async def serve(
                 limit_concurrency=connections,
                 timeout_keep_alive=_KEEP_ALIVE_SECONDS,
                 timeout_graceful_shutdown=2,
-                ws_max_size=terms.largest_body,
+                ws_max_size=min(terms.largest_body, _LARGEST_FRAME),
                 ws_ping_timeout=_SILENT_SECONDS,
                 ws_per_message_deflate=False,
             )
@@ -87,18 +86,3 @@ async def _stop_when_drained(desk: Desk, server: uvicorn.Server) -> None:
         logging.getLogger("runback").warning("requests cut off: %d", traffic.under_way)
     traffic.out_of_time.set()
     server.should_exit = True
-
-
-def _listening(address: str, port: int) -> socket.socket:
-    if not 0 <= port < 2**16:
-        raise BadInput(f"a port is from 0 to 65535, not {port}")
-    family = socket.AF_INET6 if ":" in address else socket.AF_INET
-    try:
-        listener = socket.create_server((address, port), family=family)
-    except (OSError, TypeError) as error:
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
-            raise Halt(f"port {port} is in use: choose another --port") from None
-        raise BadInput(f"cannot listen on {address}, port {port}: {error}") from None
-    # Connections inherit it. Without it, a reply's body waits for its head to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

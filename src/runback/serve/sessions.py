@@ -15,22 +15,22 @@ from runback.sandbox.remote.uploads import Inbox
 from runback.serve.desk import Desk
 from runback.serve.traffic import Overloaded
 
-_SECONDS_FOR_HELLO = 30
-_MOST_CALLS, _MOST_BODIES = 4096, 2
-"""Under way in one session. Past either, the next call waits unread."""
+_SECONDS_FOR_A_FRAME = 60
+_MOST_CALLS = 4096
+"""Under way in one session. The next waits unread."""
 
 
 class Session:
     def __init__(self, desk: Desk, socket: WebSocket) -> None:
         self._desk, self._terms, self._socket = desk, desk.terms, socket
         self._calls: dict[bytes, asyncio.Task[None]] = {}
-        self._held, self._last_active = 0, time.monotonic()
+        self._last_active = time.monotonic()
 
     async def serve(self) -> None:
         await self._socket.accept()
         with suppress(WebSocketDisconnect, TimeoutError):
             try:
-                first = await asyncio.wait_for(self._frame(), _SECONDS_FOR_HELLO)
+                first = await asyncio.wait_for(self._frame(), _SECONDS_FOR_A_FRAME)
                 hello: wire.Hello = wire.unpack(first, wire.Hello)
                 refuse_other_release(hello)
                 self._terms.vet_hello(hello)
@@ -47,12 +47,13 @@ class Session:
             isolation=sandbox.isolation,
             gaps=sandbox.gaps,
             workers=sandbox.workers,
-            largest=self._terms.largest_body - wire.NUMBER_SIZE,
+            largest=self._desk.traffic.room,
         )
         with closing(Inbox(self._terms.max_upload_mb * MB)) as inbox:
             try:
                 await self._socket.send_bytes(wire.pack(greeting))
-                await first_of(self._listen(Tenant(sandbox, inbox)), self._idle(), self._drained())
+                tenant = Tenant(sandbox, inbox)
+                await first_of(self._listen(tenant), self._idle(tenant), self._drained())
             finally:
                 for call in self._calls.values():
                     call.cancel()
@@ -60,23 +61,38 @@ class Session:
                 await sandbox.close_workspaces()
 
     async def _listen(self, tenant: Tenant) -> None:
+        traffic = self._desk.traffic
         while True:
             frame = await self._frame()
-            number, call = frame[: wire.NUMBER_SIZE], frame[wire.NUMBER_SIZE :]
-            if number in self._calls:
-                self._calls[number].cancel()
-            elif call:
+            number = frame[: wire.NUMBER_SIZE]
+            size = int.from_bytes(frame[wire.NUMBER_SIZE : wire.HEAD_SIZE])
+            if size > traffic.room or (size and number in self._calls):
+                return
+            if size:
+                await traffic.hold(size)
+                try:
+                    call = await self._rest(frame[wire.HEAD_SIZE :], size)
+                except BaseException:
+                    traffic.let_go(size)
+                    raise
                 self._begin(tenant, number, call)
-            most_held = _MOST_BODIES * self._terms.largest_body
-            while len(self._calls) >= _MOST_CALLS or self._held >= most_held:
+            elif number in self._calls:
+                self._calls[number].cancel()
+            while len(self._calls) >= _MOST_CALLS:
                 await asyncio.wait(self._calls.values(), return_when=asyncio.FIRST_COMPLETED)
+
+    async def _rest(self, beginning: bytes, size: int) -> bytes:
+        call = bytearray(beginning)
+        while len(call) < size:
+            call += await asyncio.wait_for(self._frame(), _SECONDS_FOR_A_FRAME)
+        return bytes(call[:size])
 
     def _begin(self, tenant: Tenant, number: bytes, call: bytes) -> None:
         def ended(_: object) -> None:
             del self._calls[number]
-            self._held, self._last_active = self._held - len(call), time.monotonic()
+            self._desk.traffic.let_go(len(call))
+            self._last_active = time.monotonic()
 
-        self._held += len(call)
         self._calls[number] = asyncio.create_task(self._answer(tenant, number, call))
         self._calls[number].add_done_callback(ended)
 
@@ -90,9 +106,14 @@ class Session:
         with suppress(Overloaded, WebSocketDisconnect, RuntimeError), self._desk.traffic.work():
             await self._socket.send_bytes(number + await wire.answered(perform()))
 
-    async def _idle(self) -> None:
+    async def _idle(self, tenant: Tenant) -> None:
+        """A client that has workspaces keeps them for as long as it answers pings."""
         idle = self._terms.idle_seconds
-        while (left := idle if self._calls else self._last_active + idle - time.monotonic()) > 0:
+        while True:
+            if self._calls or tenant.holds_work:
+                self._last_active = time.monotonic()
+            if (left := self._last_active + idle - time.monotonic()) <= 0:
+                return
             await asyncio.sleep(left)
 
     async def _drained(self) -> None:

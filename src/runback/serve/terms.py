@@ -13,7 +13,7 @@ from runback.sandbox.remote import wire
 from runback.tasks.kinds import PRELOAD
 
 _HARNESS = re.compile(r"runback(\.[a-z]\w*)+\.(harness|warm|rows)(\.[a-z]\w*)?", re.ASCII)
-_MOST_PROCESSES = 4096
+_MOST_PROCESSES, _MOST_DISK_MB = 4096, 65_536
 _MOST_READ = 256 * MB + 1
 _LONGEST_NAME, _LONGEST_PATH = 255, 1024
 
@@ -60,6 +60,7 @@ class Terms:
                     self._vet_program(program)
             case wire.Open(origin=Environment(image=image, room=room)):
                 _at_most("memory_mb", room.memory_mb, self.max_memory_mb, "--max-memory-mb")
+                _at_most("disk_mb", room.disk_mb, _MOST_DISK_MB)
                 _at_most("processes", room.processes, _MOST_PROCESSES)
                 if image:
                     self._vet_image(image)
@@ -106,8 +107,9 @@ def refuse_unsafe_names(field: str, names: Iterable[str]) -> None:
     """Each must name a file of its own, inside the working folder."""
     paths = {name: tuple(p for p in name.split("/") if p not in ("", ".")) for name in names}
     for name, parts in paths.items():
-        if not parts or name.startswith("/") or ".." in parts or "\0" in name:
-            raise BadInput(f"`{field}` has {name!r:.80}, which is no path inside the workspace")
+        is_folder = name.rpartition("/")[2] in ("", ".")
+        if is_folder or name.startswith("/") or ".." in parts or "\0" in name:
+            raise BadInput(f"`{field}` has {name!r:.80}, which is no file inside the workspace")
         sizes = [len(part.encode(errors="replace")) for part in parts]
         if max(sizes) > _LONGEST_NAME or sum(sizes) + len(sizes) > _LONGEST_PATH:
             raise BadInput(f"`{field}` has {name!r:.80}, which is too long a path")

@@ -48,13 +48,25 @@ class Places:
 
 
 class Traffic:
-    def __init__(self) -> None:
+    """`room` is how many bytes all the requests and calls in memory may have together."""
+
+    def __init__(self, room: int) -> None:
+        self.room, self._freed = room, asyncio.Event()
         self.draining, self.quiet = asyncio.Event(), asyncio.Event()
         self.out_of_time = asyncio.Event()
         self.quiet.set()
         self.under_way = 0
         self.held = 0
-        """The bytes of the bodies of those requests."""
+
+    async def hold(self, size: int) -> None:
+        while self.held + size > self.room:
+            self._freed.clear()
+            await self._freed.wait()
+        self.held += size
+
+    def let_go(self, size: int) -> None:
+        self.held -= size
+        self._freed.set()
 
     @contextmanager
     def work(self) -> Iterator[None]:

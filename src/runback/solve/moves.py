@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from runback.core.chat import Message
+from runback.core.concurrency import of_text
 from runback.core.interaction import Interactive
 from runback.core.run import Run
 from runback.core.steps import Step, Trajectory
@@ -76,7 +77,8 @@ async def attempt(run: Run, trajectory: Trajectory) -> Trajectory:
         return await work(run, trajectory)
     last = trajectory.last
     reply = await run.ask(shown(trajectory.steps, last.cut), prefix=last.prefix)
-    step = trajectory.replied(run.address, last.prefix + reply.text, reply.finish)
+    text = last.prefix + reply.text
+    step = await of_text(text, lambda: trajectory.replied(run.address, text, reply.finish))
     return run.grow(trajectory, step)
 
 

@@ -118,8 +118,22 @@ def test_a_workspace_gets_files_that_only_the_client_has(running, private):
             assert other.execute("rm -r p; echo $A").output == "1\n"
             assert other.left_behind == ("sleep 600",)
         assert len(w.read("p/large")) == 5 << 20
+        w.write("big", bytes(15 << 20))
+        assert w.execute("wc -c <big").output == f"{15 << 20}\n"
         with pytest.raises(SandboxFault, match="--max-body-mb"):
-            w.write("big", bytes(3 << 20))
+            w.write("too big", bytes(17 << 20))
+
+
+async def test_an_idle_client_keeps_its_workspaces_and_gives_way_once_it_has_none():
+    with server("--idle-seconds", 0.2) as running:
+        async with Site(running.whole_url).sandbox() as far:
+            workspace = await far.open(Environment())
+            written = (await workspace.execute("echo $SRANDOM | tee log", 10)).stdout
+            await asyncio.sleep(0.6)
+            assert await workspace.read("log", 99) == written
+            await workspace.close()
+            await asyncio.to_thread(wait_until, lambda: running.figure("runback_sessions") == 0)
+            assert (await far.run(TRUE)).exit_code == 0
 
 
 async def test_a_large_database_and_a_name_that_is_not_text(far, private, monkeypatch):

@@ -94,6 +94,8 @@ def test_an_address_keeps_its_token_out_of_its_url(monkeypatch):
     monkeypatch.setenv("RUNBACK_TOKEN", "usual")
     assert Address.of("https://h/below/t/own/") == ("https://h/below", "own")
     assert Address.of("http://h:1/") == ("http://h:1", "usual")
+    with pytest.raises(BadInput, match="ends the server's URL"):
+        Address.of("http://h/t/own/run_code")
     for wrong in ("", "h:1", "ftp://h", "http://h:x", "http://u:secret@h", "http://h?t=secret"):
         with pytest.raises(BadInput, match="http://HOST:PORT") as caught:
             Address.of(wrong)

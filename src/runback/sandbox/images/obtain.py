@@ -31,13 +31,15 @@ class _Way(NamedTuple):
     digest: str | None = None
 
 
-async def unpacked(image: Image, remap: Mapping[str, str], users: range = range(0)) -> Unpacked:
+async def unpacked(
+    image: Image, remap: Mapping[str, str], users: range = range(0), may_get: bool = True
+) -> Unpacked:
     """`remap` replaces images by name. For root, `users` are the host's ids for the image's.
 
     What the cache holds comes first, so that a node with no network never waits for a pull.
     """
     try:
-        found = await _first_of(image, remap)
+        found = await _first_of(image, remap, may_get)
         if users and os.geteuid() == 0:
             await asyncio.to_thread(hand_over, found.root, users)
     except OSError as error:
@@ -59,7 +61,7 @@ def unmatched(remap: Mapping[str, str], images: Iterable[Image]) -> list[str]:
     return list(left.values())
 
 
-async def _first_of(image: Image, remap: Mapping[str, str]) -> Unpacked:
+async def _first_of(image: Image, remap: Mapping[str, str], may_get: bool) -> Unpacked:
     plans, ways, faults = [], [], []
     if image.reference:
         plans.append(partial(_prebuilt, image.reference))
@@ -73,6 +75,8 @@ async def _first_of(image: Image, remap: Mapping[str, str]) -> Unpacked:
         else:
             if found := ways[-1].slot.find():
                 return found
+    if not may_get:
+        raise SandboxFault("its image is not in the cache: `runback prepare` puts it there")
     for way in ways:
         try:
             return await way.slot.fill(way.fetch, way.digest)

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Collection, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -132,8 +132,7 @@ class RemoteSandbox:
         for berth in self._fleet.workspaces:
             if (session := berth.live) and (held := names & session.snapshots):
                 session.snapshots -= held
-                with suppress(wire.Dropped):
-                    await session.ask(wire.Release(tuple(held)), None)
+                await session.tidy(wire.Release(tuple(held)))
 
     def _moment(self, name: str) -> Moment:
         if name not in self._moments:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
-from runback.core.errors import SandboxFault
+from runback.core.errors import BadInput, SandboxFault
 from runback.core.workspace import Source
 from runback.sandbox.remote import wire
 from runback.sandbox.remote.uploads import pieces_of
@@ -16,6 +16,7 @@ Connect = Callable[[], Awaitable[wire.Link]]
 
 TRIES = 4
 _PIECE = 2 << 20
+_SECONDS_TO_TIDY = 3
 
 
 class Session:
@@ -40,6 +41,19 @@ class Session:
             self.dropped = True
             raise
         return answer
+
+    async def tidy(self, call: wire.Call) -> None:
+        """Whatever comes of it. After Ctrl-C, a side that does not answer is not waited for."""
+        caller = asyncio.current_task()
+        try:
+            async with asyncio.timeout(
+                _SECONDS_TO_TIDY if caller and caller.cancelling() else None
+            ):
+                await self.ask(call, None)
+        except TimeoutError:
+            self.dropped = True
+        except (wire.Dropped, BadInput):  # A workspace may never have opened.
+            pass
 
     async def send(self, sources: Iterable[Source]) -> None:
         """Each only once."""

@@ -31,6 +31,10 @@ class Tenant:
         self._snapshots: dict[str, str] = {}
         """The sandbox's names, by the caller's."""
 
+    @property
+    def holds_work(self) -> bool:
+        return bool(self._open or self._snapshots)
+
     async def perform(self, call: wire.Call) -> object:
         match call:
             case wire.Run((first, second)):

@@ -20,7 +20,7 @@ from runback.sandbox.remote.sessions import Berth
 PAUSES = (0.1, 0.5, 1, 2, 4, 8, 15, 30)
 """Seconds between tries of a server that has answered before, and may be starting again."""
 _PATIENCE = aiohttp.ClientTimeout(sock_connect=10)
-_HEARTBEAT = 120
+_HEARTBEAT, _SECONDS_TO_CLOSE = 120, 3
 
 
 class Address(NamedTuple):
@@ -42,8 +42,8 @@ class Address(NamedTuple):
             )
         path, _, token = parts.path.rstrip("/").partition(wire.TOKEN_PREFIX)
         token = unquote(token) or os.environ.get(wire.TOKEN_VARIABLE, "").strip()
-        if not re.fullmatch("[!-~]*", token):
-            raise BadInput("a token is ASCII, with no spaces")
+        if "/" in token or not re.fullmatch("[!-~]*", token):
+            raise BadInput("a token is ASCII with no space or slash, and ends the server's URL")
         return cls(f"{parts.scheme}://{parts.netloc}{path}", token)
 
     @property
@@ -79,7 +79,8 @@ async def served_at(address: Address, hello: wire.Hello) -> AsyncIterator[Fleet]
 class _Socket:
     def __init__(self, socket: aiohttp.ClientWebSocketResponse, greeting: wire.Greeting) -> None:
         self._socket, self.greeting = socket, greeting
-        self._numbers = count()
+        self._numbers, self._sending = count(), asyncio.Lock()
+        self._posted: set[asyncio.Task[bool]] = set()
         self._waiting: dict[bytes, asyncio.Future[bytes | None]] = {}
         self._listening = asyncio.create_task(self._listen())
 
@@ -106,9 +107,10 @@ class _Socket:
         number = (next(self._numbers) % 256**wire.NUMBER_SIZE).to_bytes(wire.NUMBER_SIZE)
         self._waiting[number] = coming = asyncio.get_running_loop().create_future()
         try:
-            answer: bytes | None = await coming if await self._send(number + call) else None
+            is_sent = await asyncio.shield(self._post(number, call))
+            answer: bytes | None = await coming if is_sent or coming.done() else None
         except asyncio.CancelledError:
-            await self._send(number)
+            self._post(number, b"")
             raise
         finally:
             del self._waiting[number]
@@ -117,14 +119,25 @@ class _Socket:
         return answer
 
     async def close(self) -> None:
-        await self._socket.close()
-        await asyncio.wait([self._listening])
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._socket.close(), _SECONDS_TO_CLOSE)
+        for task in (left := [self._listening, *self._posted]):
+            task.cancel()
+        await asyncio.wait(left)
 
-    async def _send(self, frame: bytes) -> bool:
+    def _post(self, number: bytes, call: bytes) -> asyncio.Task[bool]:
+        """A call is sent whole, also if its caller is cancelled meanwhile."""
+        self._posted.add(sending := asyncio.create_task(self._send(number, call)))
+        sending.add_done_callback(self._posted.discard)
+        return sending
+
+    async def _send(self, number: bytes, call: bytes) -> bool:
+        whole = number + len(call).to_bytes(wire.HEAD_SIZE - wire.NUMBER_SIZE) + call
         with suppress(aiohttp.ClientError, OSError):
-            if not self._listening.done():
-                await self._socket.send_bytes(frame)
-                return True
+            async with self._sending:
+                for start in range(0, len(whole), wire.PIECE):
+                    await self._socket.send_bytes(whole[start : start + wire.PIECE])
+            return not self._listening.done()
         return False
 
     async def _listen(self) -> None:

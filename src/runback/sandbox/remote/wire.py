@@ -21,8 +21,9 @@ T = TypeVar("T")
 ROUTE = "/v1/sandbox"
 TOKEN_VARIABLE, TOKEN_PREFIX = "RUNBACK_TOKEN", "/t/"
 """The token is in a header, or the path begins with the prefix and the token."""
-NUMBER_SIZE = 4
-"""On a WebSocket, a call and its answer begin with one number. The number alone cancels it."""
+NUMBER_SIZE, HEAD_SIZE, PIECE = 4, 8, 1 << 19
+"""On a WebSocket, a call is its number, its length and itself, cut into frames. One of no length
+cancels the call with its number. An answer is that number and itself, in one frame."""
 
 
 class Hello(Struct, frozen=True, kw_only=True):

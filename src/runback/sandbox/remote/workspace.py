@@ -2,10 +2,9 @@
 
 import socket
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from typing import Any, TypeVar
 
-from runback.core.errors import BadInput, Halt
+from runback.core.errors import Halt
 from runback.core.workspace import Change, Files, Ran, snapshot_name
 from runback.sandbox.remote import lineage, wire
 from runback.sandbox.remote.lineage import History, Moment
@@ -79,8 +78,7 @@ class RemoteWorkspace:
         self._is_closed = True
         self.history.berth.load -= 1
         if self._session and not self._session.dropped:
-            with suppress(wire.Dropped, BadInput):  # It may never have opened.
-                await self._session.ask(wire.Within(self._number, wire.Close()), None)
+            await self._session.tidy(wire.Within(self._number, wire.Close()))
 
     async def _change(self, act: lineage.Change) -> Any:
         history = self.history

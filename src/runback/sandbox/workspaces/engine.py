@@ -49,7 +49,9 @@ class Engine:
         snapshots: Path | None,
         allow_network: bool,
         images: Mapping[str, str],
+        gets_images: bool,
     ) -> None:
+        self._gets_images = gets_images
         self._users = host.workspace_users()
         self._store = Store(snapshots or Path(tempfile.mkdtemp("", "runback-", self._spare_disk())))
         self._own = self._store.folder / "live" / os.urandom(8).hex()
@@ -143,7 +145,7 @@ class Engine:
 
     async def _unpacked(self, image: Image) -> Unpacked:
         if image not in self._images or not self._images[image].root.is_dir():
-            self._images[image] = await unpacked(image, self._remap, self._users)
+            self._images[image] = await unpacked(image, self._remap, self._users, self._gets_images)
         return self._images[image]
 
     async def _build(
