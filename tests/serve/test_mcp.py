@@ -204,7 +204,9 @@ async def test_a_task_s_visible_checks_do_not_take_a_change_to_the_tests(project
 
 
 async def test_a_subfolder_over_an_image_that_has_no_git(project, tiny_root):  # noqa: F811
-    async with agent(project / "tests", "--base-image", tiny_root, "--test", "cat new && exit 3") as a:
+    async with agent(
+        project / "tests", "--base-image", tiny_root, "--test", "cat new && exit 3"
+    ) as a:
         assert await a.output("type -P git python3; pwd") == "/project/tests"
         await a.run("true", files={"new": "by the agent\n"})
         assert "+++ b/tests/new" in await a.says("patch")
@@ -248,4 +250,4 @@ def test_bad_input_is_refused_before_any_client_is_served(arguments, why):
 def test_a_missing_extra_names_its_install_command():
     script = "import sys; sys.modules['mcp'] = None; from runback.cli.main import main; main()"
     result = subprocess.run([sys.executable, "-c", script, "mcp"], capture_output=True, text=True)
-    assert_refused(result, 1, 'pip install ".[mcp]"')
+    assert_refused(result, 1, "pip install", "[mcp]")

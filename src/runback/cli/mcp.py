@@ -38,8 +38,10 @@ def mcp(
 
     Example: runback mcp . --test "pytest -q"
     """
+    from runback.core.release import installing
+
     if not find_spec("mcp"):
-        raise Halt('the MCP server needs an extra: in the clone, pip install ".[mcp]"')
+        raise Halt(f"the MCP server needs an extra: {installing('mcp')}")
     from runback.core.blocking import wait_for
     from runback.core.execution import Limits
     from runback.core.text import storable

@@ -44,8 +44,10 @@ def serve(
 
     Example: runback serve --port 8377 --tasks starter
     """
+    from runback.core.release import installing
+
     if not all(map(find_spec, ("starlette", "uvicorn", "websockets", "prometheus_client"))):
-        raise Halt('the server needs an extra: in the clone, pip install ".[serve]"')
+        raise Halt(f"the server needs an extra: {installing('serve')}")
     from runback.core.blocking import wait_for
     from runback.sandbox.remote.wire import TOKEN_VARIABLE
     from runback.serve import server

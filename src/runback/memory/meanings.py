@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runback.core.errors import BadInput, Halt
+from runback.core.release import installing
 from runback.core.text import one_line, shorten, storable
 from runback.memory.store import Store
 
@@ -31,7 +32,7 @@ def encoder(model: str) -> Encode:
         from sentence_transformers import SentenceTransformer
         from transformers.utils.logging import disable_progress_bar
     except ImportError:
-        raise Halt('embeddings need an extra: in the clone, pip install ".[embeddings]"') from None
+        raise Halt(f"embeddings need an extra: {installing('embeddings')}") from None
     disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         loaded = SentenceTransformer(model)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from runback.core.errors import BadInput, Halt
 from runback.core.execution import OwnedSandbox, Ray
-from runback.core.release import release
+from runback.core.release import installing, release
 from runback.sandbox.local import LocalSandbox
 from runback.tasks.languages import installed_toolchains
 
@@ -60,7 +60,7 @@ class Site:
         hello = Hello(release=release(), preload=tuple(preload), allow_network=allow_network)
         if isinstance(remote, Ray):
             if not find_spec("ray"):
-                raise Halt('--ray needs an extra: in the clone, pip install ".[ray]"')
+                raise Halt(f"--ray needs an extra: {installing('ray')}")
             from runback.sandbox.remote.cluster import Brief, on_cluster
 
             paths = [path.absolute() for path in hidden]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from runback.core.errors import BadInput, Halt
+from runback.core.release import installing
 
 _LANGUAGES = {"python": "py", "cpp": "cpp", "js": "js", "java": "java", "rust": "rs"}
 
@@ -39,7 +40,7 @@ def fetch(location: str) -> list[Path]:
     try:
         from huggingface_hub import errors, snapshot_download
     except ImportError:
-        raise BadInput('loading tasks from the hub needs `pip install ".[data]"`') from None
+        raise BadInput(f"loading tasks from the hub needs an extra: {installing('data')}") from None
     try:
         folder = snapshot_download(f"{owner}/{name}", repo_type="dataset", allow_patterns=pattern)
     except (errors.RepositoryNotFoundError, errors.HFValidationError):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from runback.core.chat import Reply, Request
 from runback.core.errors import BadInput
+from runback.core.release import installing
 from runback.models.local.worker import Worker
 from runback.training.lessons import Lesson
 from runback.training.losses.loss import Loss
@@ -48,7 +49,7 @@ class Policy:
         if not all(map(find_spec, ("torch", "transformers", "peft", "accelerate"))):
             raise BadInput(
                 "training needs torch, transformers, PEFT and Accelerate: "
-                'run `pip install ".[train]"` in the runback checkout'
+                f"run {installing('train')}"
             )
         self.name, self._source, self._rig = spec, spec[3:], rig
 

@@ -126,7 +126,7 @@ def test_a_missing_extra_names_its_install_command(tmp_path):
         (tmp_path / package.__name__).symlink_to(Path(package.__file__).parent)
     command = [sys.executable, "-S", "-c", PROGRAM, "some/model"]  # -S: no site-packages.
     output = subprocess.check_output(command, cwd=tmp_path, text=True)
-    assert output.startswith("BadInput") and 'pip install ".[local]"' in output
+    assert output.startswith("BadInput") and "pip install" in output and "[local]" in output
 
 
 async def test_folders_that_hold_no_model(tmp_path):

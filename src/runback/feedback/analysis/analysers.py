@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from runback.core.execution import Command, Limits, Program, Sandbox
+from runback.core.release import installing
 from runback.core.text import one_line, shorten
 from runback.tasks.problem import Need
 
@@ -57,7 +58,7 @@ class Analyser(NamedTuple):
 
     @property
     def need(self) -> Need:
-        return Need(f'{self.name} (pip install ".[analysis]")', Command((self.name, "--version")))
+        return Need(f"{self.name} ({installing('analysis')})", Command((self.name, "--version")))
 
     async def report(self, sandbox: Sandbox, source: str) -> Report:
         command = Command((*_ONE_THREAD, self.name, *self.arguments.split(), _FILE))

@@ -16,6 +16,7 @@ from runback.core.chat import Message, Reply, ToolCall
 from runback.core.concurrency import for_each
 from runback.core.errors import BadInput, Fault, Halt, refuse_below_one
 from runback.core.execution import Limits, OwnedSandbox
+from runback.core.release import installing
 from runback.core.text import one_line
 from runback.feedback.catalogue import USUAL, Feedback
 from runback.integrations.playing import (
@@ -91,7 +92,7 @@ class Environment:
         try:
             from datasets import Dataset  # type: ignore[import-untyped]
         except ImportError:
-            raise Halt('TRL needs an extra: in the clone, pip install ".[trl]"') from None
+            raise Halt(f"TRL needs an extra: {installing('trl')}") from None
         kept = self._open()
         openings = kept.wait_for(kept.value.openings(self._plan, list(self._tasks)))
         rows = [

@@ -9,6 +9,7 @@ from runback.core.blocking import wait_for
 from runback.core.chat import Message
 from runback.core.errors import BadInput, Halt
 from runback.core.files import writing
+from runback.core.release import installing
 from runback.integrations.playing import open_player, plan_for
 from runback.integrations.verl.truth import truth_of
 from runback.runs.provisions import sandbox_for
@@ -73,5 +74,5 @@ def _write_parquet(rows: list[dict[str, object]], path: Path) -> None:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise Halt('Parquet needs an extra: in the clone, pip install ".[data]"') from None
+        raise Halt(f"Parquet needs an extra: {installing('data')}") from None
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)

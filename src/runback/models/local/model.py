@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from runback.core.chat import Reply, Request
 from runback.core.errors import BadInput
+from runback.core.release import installing
 from runback.models.local.extra import Extra
 from runback.models.local.worker import Decoder, Worker
 
@@ -26,10 +27,7 @@ class Local:
 
     def __init__(self, name: str) -> None:
         if not (find_spec("torch") and find_spec("transformers")):
-            raise BadInput(
-                "hf: models need torch and transformers: "
-                'run `pip install ".[local]"` in the runback checkout'
-            )
+            raise BadInput(f"hf: models need torch and transformers: run {installing('local')}")
         self._source = name
         self._worker: Worker[Decoder] | None = None
 

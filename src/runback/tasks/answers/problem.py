@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from runback.core.errors import VerifierFault
 from runback.core.execution import Limits, Sandbox
+from runback.core.release import installing
 from runback.core.run import Run
 from runback.core.stage import Stage
 from runback.tasks.answers.checks import HARNESS, SameAnswer, Stated
@@ -62,7 +63,7 @@ class AnswerProblem(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="
     @property
     def needs(self) -> tuple[Need, ...]:
         needs = library_needs(["import math_verify"] if self.symbolic else [], None)
-        return tuple(need._replace(name='math-verify (pip install ".[math]")') for need in needs)
+        return tuple(need._replace(name=f"math-verify ({installing('math')})") for need in needs)
 
     @property
     def preload(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from runback.core.errors import BadInput
+from runback.core.release import installing
 from runback.core.text import storable_json
 from runback.tasks.formats.rows import OnBad, Row, refuse
 
@@ -53,7 +54,7 @@ def _parquet(file: IO[bytes], path: Path) -> _Values:
         import pyarrow
         from pyarrow import parquet
     except ImportError:
-        raise BadInput(f'{path} is Parquet, which needs `pip install ".[data]"`') from None
+        raise BadInput(f"{path} is Parquet, which needs an extra: {installing('data')}") from None
     try:
         batches = parquet.ParquetFile(file).iter_batches(batch_size=64)
         rows = (row for batch in batches for row in batch.to_pylist())

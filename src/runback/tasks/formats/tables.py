@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from runback.core.errors import BadInput
+from runback.core.release import installing
 from runback.tasks.formats.rows import Row
 
 
@@ -42,7 +43,7 @@ def _write_parquet(rows: Sequence[Row], file: IO[bytes], name: str) -> None:
         import pyarrow
         from pyarrow import parquet
     except ImportError:
-        raise BadInput(f'{name} is Parquet, which needs `pip install ".[data]"`') from None
+        raise BadInput(f"{name} is Parquet, which needs an extra: {installing('data')}") from None
 
     types = _column_types(rows[0].file)
 

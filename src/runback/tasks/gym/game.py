@@ -15,6 +15,7 @@ from msgspec import Struct, structs
 
 from runback.core.errors import BadInput, Fault
 from runback.core.records import fingerprint
+from runback.core.release import installing
 from runback.core.text import one_line, shorten, storable
 from runback.tasks.gym.chance import OwnChance
 from runback.tasks.gym.screen import in_words
@@ -27,7 +28,7 @@ def gymnasium() -> ModuleType:
     try:
         import gymnasium
     except ImportError:
-        raise BadInput('Gymnasium is not installed: `pip install ".[gym]"`') from None
+        raise BadInput(f"Gymnasium is not installed: {installing('gym')}") from None
     return gymnasium
 
 
