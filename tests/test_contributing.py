@@ -62,11 +62,11 @@ def test_a_kind_of_task_is_one_file(checkout):
     assert json.loads((checkout / "graded.jsonl").read_text())["status"] == "wrong_answer"
 
 
-def test_a_file_is_imported_only_when_it_is_asked_for(checkout):
+def test_a_shell_completes_its_name_without_importing_it(checkout):
     (checkout / "ask.py").write_text(
         "import sys\n"
-        "from runback.solve.catalogue import SHELF\n"
-        "assert 'second-look' in SHELF\n"
+        "from runback.cli.completion import solvers\n"
+        "assert 'second-look' in solvers()\n"
         "print([name for name in sys.modules if name.startswith('runback.contrib')])"
     )
     assert shell(checkout, '"$PYTHON" ask.py') == "[]\n"

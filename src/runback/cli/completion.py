@@ -15,9 +15,9 @@ def task_sets(incomplete: str) -> list[str]:
 
 
 def solvers() -> list[str]:
-    from runback.solve.catalogue import MECHANISMS
+    from runback.solve.catalogue import SHELF
 
-    return [method.name for group in MECHANISMS.values() for method in group]
+    return SHELF.names()
 
 
 def searches() -> list[str]:
@@ -41,7 +41,7 @@ def methods() -> list[str]:
 
 
 def channels(incomplete: str) -> list[str]:
-    from runback.feedback.catalogue import CHANNELS
+    from runback.feedback.catalogue import SHELF
 
     before, comma, _ = incomplete.rpartition(",")
-    return [f"{before}{comma}{name}" for name in CHANNELS]
+    return [f"{before}{comma}{name}" for name in SHELF.names()]

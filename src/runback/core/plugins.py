@@ -48,6 +48,10 @@ class Shelf(Generic[T]):
     def __contains__(self, name: str) -> bool:
         return bool(self.at_hand(name)) or name in self._entries()
 
+    def names(self) -> list[str]:
+        """The built-in ones first. Nothing is imported."""
+        return [*{**self.built_in, **self.given, **self._entries()}]
+
     def take(self, given: object) -> T:
         """The user's own word: a name, an import path, or a value, which then has its name."""
         if isinstance(given, str) and not is_path(given):
@@ -66,7 +70,7 @@ class Shelf(Generic[T]):
         if name in self.built_in:
             return self.built_in[name]
         if not (found := self.at_hand(name) or self._installed(name)):
-            known = ", ".join({**self.built_in, **self.given, **self._entries()}) or "none"
+            known = ", ".join(self.names()) or "none"
             raise BadInput(
                 f"unknown {self.sort} {name!r:.60}; the {self.sort}s are: {known}; for your own, "
                 "use `runback --plugin FILE.py COMMAND ...` or `runback.plug_in`"
