@@ -60,12 +60,10 @@ def test_example(tmp_path, name):
 
 
 def pupil(body: dict) -> str:
-    """It fences its one command until it is told not to, and as an editor it has one idea."""
-    said = "\n".join(message["content"] for message in body["messages"])
-    if "You are improving" in said:
-        return "<text>Reply with one shell command. Use no code fence. Overwrite.</text>"
-    command = "echo hello world > hello.txt"
-    return command if "no code fence" in said else f"```sh\n{command}\n```"
+    """It knows one command and, as an editor, one prompt."""
+    if "You are improving" in body["messages"][-1]["content"]:
+        return "<text>Reply with one shell command, and check its paths.</text>"
+    return "echo hello world > hello.txt"
 
 
 def with_less_training(script: str, folder: Path) -> str:
