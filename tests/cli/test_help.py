@@ -12,7 +12,7 @@ import typer
 
 from runback.cli.help import EXAMPLE
 from runback.cli.main import app
-from tests.support.command import runback
+from tests.support.command import assert_refused, runback
 
 TOP = typer.main.get_command(app)
 
@@ -68,6 +68,11 @@ def test_each_command_is_listed_with_one_whole_line(name, capsys):
     for each, command in COMMANDS[name].commands.items():
         summary = command.help.partition("\n")[0]
         assert summary.endswith(".") and lines[each].endswith(f"  {summary}")
+
+
+def test_a_misused_command_leads_to_its_own_help():
+    assert_refused(runback("lab", "gains"), 2, "missing argument", "`runback lab gains --help`")
+    assert runback("lab").stdout == runback("lab", "-h").stdout != ""
 
 
 def test_a_flag_has_one_default_and_one_help():

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from typer import Typer
+from typer import Context, Typer
 from typer.core import TyperCommand, TyperGroup
 
 EXAMPLE = "Example: "
@@ -23,10 +23,18 @@ class App(Typer):
             rich_markup_mode=None,
             pretty_exceptions_enable=False,
             add_completion=completes,
+            invoke_without_command=True,
+            callback=help_if_alone,
+            context_settings={"help_option_names": ["-h", "--help"]},
         )
 
     def command(self, name: str | None = None, **settings: Any) -> Any:
         return super().command(name, cls=_Command, **settings)
+
+
+def help_if_alone(context: Context) -> None:
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 class _Command(TyperCommand):
