@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from runback.api.options import Critic
     from runback.api.plugins import plug_in
     from runback.api.prepare import prepare, prepare_async
+    from runback.api.report import write_report, write_report_async
     from runback.api.runs import replay, replay_async, run, run_async
     from runback.api.sweep import Sweep, sweep, sweep_async
     from runback.api.synth import synth, synth_async
@@ -137,6 +138,8 @@ __all__ = [
     "train_async",
     "workspace",
     "write_harbor",
+    "write_report",
+    "write_report_async",
 ]
 
 _HOMES = {
@@ -154,6 +157,7 @@ _HOMES = {
     "api.options": ("Critic",),
     "api.plugins": ("plug_in",),
     "api.prepare": ("prepare", "prepare_async"),
+    "api.report": ("write_report", "write_report_async"),
     "api.runs": ("replay", "replay_async", "run", "run_async"),
     "api.sweep": ("Sweep", "sweep", "sweep_async"),
     "api.synth": ("synth", "synth_async"),

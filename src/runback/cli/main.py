@@ -32,8 +32,9 @@ from runback.cli import (
     taxonomy,
     traces,
     train,
+    view,
 )
-from runback.cli.help import App
+from runback.cli.help import App, help_if_alone
 from runback.cli.spreading import Command
 from runback.core.errors import BadInput, RunbackError
 from runback.core.text import one_line
@@ -45,6 +46,9 @@ _SECTIONS: dict[str, dict[str, Command | App]] = {
         "fix": fix.fix,
     },
     "Look at runs": {
+        "view": view.view,
+        "report": view.report,
+        "shell": view.shell,
         "compare": compare.compare,
         "replay": run.replay,
         "taxonomy": taxonomy.taxonomy,
@@ -115,8 +119,7 @@ def _top(
         raise typer.Exit
     if plugins:
         runback.plug_in(*plugins)
-    if context.invoked_subcommand is None:
-        print(context.get_help())
+    help_if_alone(context)
 
 
 class _Warnings(logging.Handler):
@@ -134,13 +137,21 @@ def main() -> NoReturn:
     except RunbackError as error:
         _fail(str(error), 2 if isinstance(error, BadInput) else 1)
     except typer.TyperException as error:
-        message = error.format_message()
-        is_late = message.startswith("No such option: --plugin")
-        _fail("--plugin goes before the command" if is_late else f"{message} (see --help)", 2)
+        _fail(_misuse(error), 2)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would flush, and fail, again.
         _fail(str(error), 1)
     sys.exit(status)
+
+
+def _misuse(error: typer.TyperException) -> str:
+    """Typer's complaint, in the form of runback's own."""
+    message = error.format_message().removesuffix(".")
+    if message.startswith("No such option: --plugin"):
+        return "--plugin goes before the command"
+    context = getattr(error, "ctx", None)
+    command = context.command_path if context else "runback"
+    return f"{message[:1].lower()}{message[1:]} (see `{command} --help`)"
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -159,6 +159,9 @@ class Journal:
     def problem(self, position: int, kind: type[T]) -> T:
         return next(self._records(kind, "SELECT record FROM problems WHERE position = ?", position))
 
+    def count_problems(self) -> int:
+        return int(self._one("SELECT count(*) FROM problems"))
+
     def set_problems(self, problems: Iterable[object]) -> None:
         rows = enumerate(map(to_json, problems))
         with self._explained():

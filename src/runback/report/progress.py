@@ -13,7 +13,7 @@ _SECONDS_BETWEEN_LINES = 15.0
 
 
 class Display:
-    def __init__(self, total: int | None, *, shown: bool = True) -> None:
+    def __init__(self, total: int | None, *, shown: bool = True, counting: str = "passed") -> None:
         self._console = Console(stderr=True, quiet=not shown)
         self._live = shown and (self._console.is_terminal or self._console.is_jupyter)
         self._bar = Progress(
@@ -27,7 +27,7 @@ class Display:
             redirect_stdout=False,
         )
         self._row = self._bar.add_task("starting", total=total)
-        self._total = total
+        self._total, self._counting = total, counting
         self._outcomes: Counter[bool | None] = Counter()
         self._usage = Usage()
         self._last_line = time.monotonic()
@@ -58,7 +58,7 @@ class Display:
             self._console.out(f"{done}/{self._total or '?'} {self._tally()}", highlight=False)
 
     def _tally(self) -> str:
-        parts = [f"{self._outcomes[True]} passed"]
+        parts = [f"{self._outcomes[True]} {self._counting}"]
         if self._outcomes[None]:
             parts.append(f"{self._outcomes[None]} unscored")
         if self._usage.calls:

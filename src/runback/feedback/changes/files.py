@@ -29,8 +29,8 @@ _LOG = "-wal"
 _BESIDE_A_DATABASE = re.compile(r"-(?:wal|shm|journal)\Z")
 
 
-async def changed(stage: Stage, before: str, after: str, written: str) -> list[Item]:
-    """`written` is the task and all that the model has written."""
+async def changed(stage: Stage, before: str, after: str, written: str | None) -> list[Item]:
+    """`written` is the task and all that the model has written. For a person, it is `None`."""
     live = stage.find(after)
     pair = _Snapshots(stage.sandbox, before, after, live.root if live else "")
     differences = await stage.sandbox.compare(before, after)
@@ -47,7 +47,7 @@ async def changed(stage: Stage, before: str, after: str, written: str) -> list[I
 
 
 def folded(
-    differences: Sequence[Difference], written: str
+    differences: Sequence[Difference], written: str | None
 ) -> tuple[dict[str, Difference], dict[str, list[Difference]]]:
     """Those to name, by path, and the others by the folder that stands for them.
 
@@ -57,7 +57,8 @@ def folded(
     groups: dict[str, list[Difference]] = defaultdict(list)
     for difference in differences:
         place = difference.path
-        if (temporary := _TEMPORARY.match(place)) and temporary[2] not in written:
+        temporary = _TEMPORARY.match(place)
+        if temporary and written is not None and temporary[2] not in written:
             place = f"{temporary[1]}/"
         elif own := _OF_TOOLS.match(place):
             place = f"{own[0]}/"

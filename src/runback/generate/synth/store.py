@@ -21,7 +21,7 @@ from runback.tasks.formats.synthesized import FOLDERS, JOURNAL, ROWS, parts_of
 from runback.tasks.load import load_tasks
 from runback.tasks.problem import Problem
 
-_DRAFTS, _AUDITS = ".drafts", "audit.jsonl"
+_DRAFTS, AUDITS = ".drafts", "audit.jsonl"
 
 
 class Order(Struct, frozen=True, kw_only=True):
@@ -60,10 +60,10 @@ class Store:
         """Each is a line, by its task's id. Those that a longer sitting wrote before stay."""
         lines: dict[str, bytes] = {}
         with suppress(OSError, ValueError):
-            for line in (self.folder / _AUDITS).read_bytes().splitlines():
+            for line in (self.folder / AUDITS).read_bytes().splitlines():
                 lines[msgspec.json.decode(line, type=_Audited).task_id] = line
         lines |= {name: line.encode() for name, line in audits.items()}
-        replace_file(self.folder / _AUDITS, lines.values())
+        replace_file(self.folder / AUDITS, lines.values())
 
     def mend(self) -> None:
         """Take back the half of a row that a kill may have left."""

@@ -1,0 +1,67 @@
+"""A fork of the workspace that a step of a recorded run left. Nothing done in it is kept."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from runback.core.errors import BadInput
+from runback.core.journal import Journal
+from runback.core.steps import Step
+from runback.core.workspace import SNAPSHOT_NAME, SnapshotLost, Workspace
+from runback.runs.episode import Episode, address_of
+from runback.runs.folder import open_to_read, played_plan_of
+from runback.runs.provisions import sandbox_for
+from runback.runs.sites import HERE, Site
+from runback.tasks.kinds import STORED
+from runback.tasks.shell import ShellTask
+
+
+class Revisited(NamedTuple):
+    address: str
+    workspace: Workspace
+    left_behind: tuple[str, ...]
+    """The processes that were running at that step."""
+
+
+@asynccontextmanager
+async def revisit(folder: Path, step: str, *, allow_network: bool) -> AsyncIterator[Revisited]:
+    """`step` is an address, or a task's id for the step at which its episode ended."""
+    with open_to_read(folder) as journal:
+        plan, (position, found) = played_plan_of(journal), _step_in(journal, step)
+        problem = journal.problem(position, STORED)
+    if not (found.state and SNAPSHOT_NAME.fullmatch(found.state)):
+        raise BadInput(f"the task {problem.id!r} is not done in a shell, and has no workspace")
+    if not (snapshots := folder / "snapshots").is_dir():
+        raise BadInput(f"{folder} has no snapshots: they were deleted, or its sandbox was remote")
+    async with sandbox_for(
+        [problem],
+        problem.needs,
+        [folder],
+        Site(HERE),
+        snapshots=snapshots,
+        allow_network=allow_network,
+        images=plan.images,
+    ) as sandbox:
+        try:
+            workspace = await sandbox.open(found.state)
+        except SnapshotLost as lost:
+            raise BadInput(str(lost)) from None
+        left_behind = workspace.left_behind
+        if isinstance(task := problem.task(plan.limits), ShellTask):
+            await task.revive(workspace)
+        yield Revisited(found.address, workspace, left_behind)
+
+
+def _step_in(journal: Journal, name: str) -> tuple[int, Step]:
+    for episode in journal.episodes(Episode):
+        if not episode.steps:
+            continue
+        last = episode.step or episode.steps[-1]
+        named = (each for each in episode.steps if each.address == name)
+        if found := next(named, last if episode.task_id == name else None):
+            return int(episode.steps[0].address.rpartition("/")[2]), found
+    raise BadInput(
+        f"no episode that has ended has the step {name!r:.80}: give a task's id, or an address "
+        f"that `runback view` shows, which begins like {address_of(0)}"
+    )
