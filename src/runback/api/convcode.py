@@ -95,7 +95,7 @@ async def convcodebench_async(
     return await conduct(setup, study, partial(bench_of, study), dry_run)
 
 
-def correlate(folders: Iterable[str | Path], *, out: str | Path | None = None) -> Correlation:
+def correlate(folders: Iterable[str | Path], /, *, out: str | Path | None = None) -> Correlation:
     """For each setting, Spearman's correlation of static with live across three or more models.
 
     Each folder is one model's ConvCodeBench, made with `live`. No model is called.

@@ -42,6 +42,8 @@ _log = logging.getLogger("runback")
 
 
 class Exported(Struct, frozen=True, kw_only=True):
+    """How much `export` wrote, and how much it left out."""
+
     rows: int
     """For ATIF, files."""
     tasks: int

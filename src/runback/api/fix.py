@@ -36,6 +36,8 @@ _log = logging.getLogger("runback")
 
 
 class Fix(Struct, frozen=True, kw_only=True):
+    """What `fix` came to."""
+
     passed: bool
     """Whether the tests pass with the patch."""
     patch: str = ""

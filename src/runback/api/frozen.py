@@ -79,7 +79,7 @@ async def attribute_async(
     return await conduct(setup, study, partial(attribution_of, study), dry_run)
 
 
-async def replay_async(folder: str | Path) -> Attribution | ConvCodeBench:
+async def replay_async(folder: str | Path, /) -> Attribution | ConvCodeBench:
     """Derive a study again from its journal. Raises `Mismatch` at the first difference."""
     if not os.path.isfile(path := Path(folder, FROZEN)):
         raise BadInput(f"{folder} is not a study's folder: it has no {FROZEN}")

@@ -28,7 +28,7 @@ from runback.tasks.load import Tasks
 _ROUNDS = 10
 
 
-def gains(folder: str | Path, *, min_gain: float = 0.01) -> Gains:
+def gains(folder: str | Path, /, *, min_gain: float = 0.01) -> Gains:
     """What each attempt of a recorded run gained, and after which the gain is below `min_gain`."""
     return gains_in(Path(folder), min_gain)
 

@@ -72,7 +72,7 @@ async def run_async(
         return await play_all(plan, problems, journal, bench, setup.concurrency)
 
 
-async def replay_async(folder: str | Path) -> Summary:
+async def replay_async(folder: str | Path, /) -> Summary:
     """Derive a run again from its journal. Raises `Mismatch` at the first difference."""
     return await replay_folder(Path(folder))
 

@@ -31,6 +31,8 @@ _LARGEST_READ = 256 << 20
 
 
 class Executed(Struct, frozen=True, kw_only=True):
+    """What one command did in a workspace."""
+
     output: str
     """Standard output and error, in the order of writing. What is not UTF-8 is escaped."""
     exit_code: int

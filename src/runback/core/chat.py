@@ -14,6 +14,8 @@ DEEPEST = 64
 
 
 class Tool(Struct, frozen=True, omit_defaults=True):
+    """A function that a model may call, with the JSON Schema of its arguments."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -24,6 +26,8 @@ class Tool(Struct, frozen=True, omit_defaults=True):
 
 
 class ToolCall(Struct, frozen=True):
+    """A model's call of a `Tool`."""
+
     id: str
     name: str
     arguments: str
@@ -47,6 +51,8 @@ def nested_beyond(value: object, depth: int) -> bool:
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
+    """One entry in a conversation."""
+
     role: Literal["system", "user", "assistant", "tool"]
     content: str
     calls: tuple[ToolCall, ...] = ()
@@ -92,6 +98,8 @@ class Guidance(Struct, frozen=True):
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
+    """All that a model is given for one call."""
+
     messages: tuple[Message, ...]
     sampling: Sampling = Sampling()
     seed: int = 0
@@ -145,6 +153,8 @@ Finish = Literal["stop", "length", "refusal", "context_full", "failed"]
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):
+    """What a model gives back for one call."""
+
     text: str
     finish: Finish = "stop"
     usage: Usage = Usage(calls=1)

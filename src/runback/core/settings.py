@@ -30,6 +30,9 @@ class Factory(Generic[P, T]):
     factory: Callable[P, T]
     paper: str = ""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "__doc__", self.factory.__doc__)  # For `help`.
+
     @property
     def name(self) -> str:
         return self.factory.__name__.replace("_", "-")

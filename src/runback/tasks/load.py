@@ -56,6 +56,8 @@ class Reading:
 
 @dataclass(frozen=True, slots=True)
 class TaskSet:
+    """Tasks in their order, with where they were read from."""
+
     problems: Sequence[Problem]
     source: tuple[Path, ...] = ()
     """Where they came from, which programs must not see."""

@@ -75,6 +75,8 @@ Remark = Finding | Unchecked | Mutation
 
 
 class Audit(Struct, frozen=True, kw_only=True):
+    """What was found in one task, and one line of `runback audit`'s output."""
+
     task_id: str
     sound: bool | None
     """`None` if nothing was found before a fault of ours, or of this host's, ended the audit."""

@@ -38,6 +38,8 @@ class Hardened(Struct, frozen=True, kw_only=True):
 
 
 class Hardening(Struct, frozen=True):
+    """What was added to each task. `print` it for the same in words."""
+
     tasks: tuple[Hardened, ...]
     usage: Usage = Usage()
 

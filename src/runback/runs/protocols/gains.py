@@ -24,6 +24,8 @@ class Round(Struct, frozen=True, kw_only=True):
 
 
 class Gains(Struct, frozen=True, kw_only=True):
+    """What each attempt of a run gained. `print` it for its table."""
+
     format_version: int = FORMAT_VERSION
     tasks: int
     """Those that were scored."""

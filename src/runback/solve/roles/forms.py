@@ -29,6 +29,8 @@ _CHANCE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Form(Generic[T]):
+    """The form that a reply is asked to take, and how to read it."""
+
     instruction: str
     """It ends the prompt, and is said again after a reply that cannot be read."""
     read: Callable[[str], T | None]

@@ -18,15 +18,15 @@ DEEPEST = 4
 """How many levels below the given folder a task's may lie."""
 
 
-def write_harbor(tasks: "Tasks", folder: str | Path) -> list[Path]:
-    """Write each task as a Harbor folder inside `folder`, and return their paths.
+def write_harbor(tasks: "Tasks", out: str | Path) -> list[Path]:
+    """Write each task as a Harbor folder inside `out`, and return their paths.
 
     Nothing is overwritten. Raises `BadInput`, before it writes any, for a task that Harbor could
     not grade as runback does.
     """
     from runback.tasks.load import as_task_set  # It imports every format.
 
-    return write_tasks(list(as_task_set(tasks)), Path(folder))
+    return write_tasks(list(as_task_set(tasks)), Path(out))
 
 
 def is_task(folder: Path) -> bool:
