@@ -36,6 +36,9 @@ class AuditFile:
     path: Path
     name: str
 
+    def __post_init__(self) -> None:
+        next(self._audits(), None)  # Any other file is refused at once.
+
     @property
     def files(self) -> Sequence[Path]:
         return [self.path]

@@ -89,12 +89,10 @@ class Reading:
             blocks.append(Text("A shell in this workspace", command, "command"))
         verdict = hidden or visible
         badge = verdict.status if verdict else "slipped" * step.slipped or "error" * step.failed
-        channels = ", ".join(note.channel for note in step.notes if note.text)
-        label = f"Turn {step.turn}" if step.is_reply else "Feedback" if step.parent else "Task"
         return Node(
             step.address,
-            label + " ★" * (step.address == episode.settled),
-            channels or _gist(step),
+            _label(step) + " ★" * (step.address == episode.settled),
+            _gist(step),
             f"visible: {badge}" if visible and not hidden else badge,
             tone_of(verdict.passed) if verdict else "warn" if badge else "",
             blocks,
@@ -193,9 +191,17 @@ def _whole(message: Message) -> str:
     return "\n\n".join(filter(None, (message.content, *calls)))
 
 
+def _label(step: Step) -> str:
+    if step.is_reply:
+        return f"Turn {step.turn}"
+    return "Task" if step.parent is None else "Feedback" if step.messages else "Branch"
+
+
 def _gist(step: Step) -> str:
     role = "assistant" if step.is_reply else "user"
     said = next((each for each in reversed(step.messages) if each.role == role), None)
     if said and said.calls:
         return glimpse(" ".join(map(str, said.calls[0].parsed().values())) or said.calls[0].name)
-    return glimpse((step.state is None and step.answer) or unfenced(said.content if said else ""))
+    if step.is_reply and step.state is None and step.answer:  # Its first lines repeat the task.
+        return glimpse(step.answer.strip().rpartition("\n")[2])
+    return glimpse(unfenced(said.content if said else ""))

@@ -37,17 +37,12 @@ class Gallery:
         self.exhibits: dict[str, Exhibit] = {}
         self.names: dict[str, str] = {}
         """Both by route."""
-        runs = [path for path in paths if not self._add_unless_runs(path)]
-        arms, leading = arms_in(runs) if runs else ({}, None)
-        shown: dict[str, dict[str, RunFolder]] = {}
-        for arm, folders in arms.items():
-            for folder in folders:
-                name = storable(f"{arm}/{folder.name}" if folders[1:] else arm)
-                run = RunFolder(folder, name)
-                shown.setdefault(arm, {})[self._add(run, name)] = run
-        if len(shown) > 1:
-            self.exhibits = {SIDE_BY_SIDE: comparison.SideBySide(shown, leading), **self.exhibits}
-            self.names = {SIDE_BY_SIDE: comparison.TITLE, **self.names}
+        others = {path: _unless_runs(path) for path in paths}
+        if runs := [path for path in paths if others[path] is None]:
+            self._add_runs(runs)
+        for path, exhibit in others.items():
+            if exhibit:
+                self._add(exhibit, _name_of(path))
 
     async def page(self, route: str) -> Page:
         exhibit, part = self._found(route)
@@ -75,23 +70,37 @@ class Gallery:
             raise BadInput(f"there is no page {route!r:.60}")
         return self.exhibits[parts[1]], None if parts[2] is None else int(parts[2])
 
+    def _add_runs(self, paths: Sequence[Path]) -> None:
+        arms, leading = arms_in(paths)
+        shown: dict[str, dict[str, RunFolder]] = {}
+        for arm, folders in arms.items():
+            for folder in folders:
+                name = storable(f"{arm}/{folder.name}" if folders[1:] else arm)
+                run = RunFolder(folder, name)
+                shown.setdefault(arm, {})[self._add(run, name)] = run
+        if len(shown) > 1:
+            self.exhibits = {SIDE_BY_SIDE: comparison.SideBySide(shown, leading), **self.exhibits}
+            self.names = {SIDE_BY_SIDE: comparison.TITLE, **self.names}
+
     def _add(self, exhibit: Exhibit, name: str) -> str:
         route = str(len(self.exhibits))
         self.exhibits[route], self.names[route] = exhibit, name
         return route
 
-    def _add_unless_runs(self, path: Path) -> bool:
-        name = storable(os.path.basename(os.path.abspath(path)))
-        marker = next((each for each in KINDS if os.path.isfile(path / each)), None)
-        if os.path.isfile(path) or marker == SYNTHESIS:
-            self._add(AuditFile(path / AUDITS if marker else path, name), name)
-        elif marker in _OTHERS:
-            self._add(_OTHERS[marker](path, name), name)
-        elif marker in (None, JOURNAL, SWEEP):
-            return False
-        else:
-            raise BadInput(f"{path} holds a {KINDS[marker]}, which the viewer does not show")
-        return True
+
+def _unless_runs(path: Path) -> Exhibit | None:
+    marker = next((each for each in KINDS if os.path.isfile(path / each)), None)
+    if os.path.isfile(path) or marker == SYNTHESIS:
+        return AuditFile(path / AUDITS if marker else path, _name_of(path))
+    if marker in _OTHERS:
+        return _OTHERS[marker](path, _name_of(path))
+    if marker in (None, JOURNAL, SWEEP):
+        return None
+    raise BadInput(f"{path} holds a {KINDS[marker]}, which the viewer does not show")
+
+
+def _name_of(path: Path) -> str:
+    return storable(os.path.basename(os.path.abspath(path)))
 
 
 def _states(files: Iterable[Path]) -> Iterable[tuple[int, int]]:
