@@ -2,17 +2,19 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias, TypeVar
 
 from typer import Context, Typer
 from typer.core import TyperCommand, TyperGroup
 
 EXAMPLE = "Example: "
 
+F = TypeVar("F", bound=Callable[..., Any])
 Row = tuple[str, str]
 # Typer keeps the classes of contexts and formatters private.
-_Context = _Formatter = Any
+_Context: TypeAlias = Any
+_Formatter: TypeAlias = Any
 
 
 class App(Typer):
@@ -28,7 +30,7 @@ class App(Typer):
             context_settings={"help_option_names": ["-h", "--help"]},
         )
 
-    def command(self, name: str | None = None, **settings: Any) -> Any:
+    def command(self, name: str | None = None, **settings: Any) -> Callable[[F], F]:
         return super().command(name, cls=_Command, **settings)
 
 

@@ -63,7 +63,7 @@ def report(
 
 
 def shell(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")],
+    folder: options.Run,
     step: Annotated[
         str, Argument(metavar="STEP", help="A step's address, or a task's id for its last step.")
     ],
@@ -74,7 +74,7 @@ def shell(
 
     Nothing that you do in it changes the run. The exit status is the last command's.
 
-    Example: runback shell runs/terminal task/0/turn/1/reply/1
+    Example: runback shell runs/terminal starter/write-file/reply/1
     """
     from runback.api.steps import revisit
     from runback.cli.prompt import converse
