@@ -13,6 +13,8 @@ solves_all starter
 solves_all starter-terminal
 runback replay starter
 runback replay starter-terminal
+runback report starter-terminal --out report.html --quiet
+grep -q '<script' report.html
 
 cat >tasks.jsonl <<'ROWS'
 {"task_id": "one", "prompt": "def one():\n", "entry_point": "one", "canonical_solution": "    return 1", "test": "def check(f):\n    assert f() == 1"}
