@@ -14,7 +14,10 @@ def release() -> str:
 @cache
 def installing(extra: str) -> str:
     """The command that adds an extra, from wherever this copy was installed from (PEP 610)."""
-    origin = json.loads(metadata.distribution("runback").read_text("direct_url.json") or "{}")
+    try:
+        origin = json.loads(metadata.distribution("runback").read_text("direct_url.json") or "{}")
+    except metadata.PackageNotFoundError:
+        return f'pip install ".[{extra}]" in the runback checkout'
     if not (url := origin.get("url")):
         return f'pip install "runback[{extra}]"'
     if origin.get("dir_info", {}).get("editable"):
