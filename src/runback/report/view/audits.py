@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from runback.core.errors import BadInput
 from runback.generate.audit.findings import Audit, Finding
 from runback.generate.audit.summary import AuditSummary
 from runback.report.view.blocks import (
@@ -37,7 +38,10 @@ class AuditFile:
     name: str
 
     def __post_init__(self) -> None:
-        next(self._audits(), None)  # Any other file is refused at once.
+        try:
+            next(self._audits(), None)
+        except BadInput as error:
+            raise BadInput(f"the one file that can be viewed is an audit, and {error}") from None
 
     @property
     def files(self) -> Sequence[Path]:
