@@ -2,16 +2,18 @@
 
 import signal
 from contextlib import contextmanager
+from subprocess import PIPE, Popen
 
-from tests.support.command import start_runback
+from tests.support.command import RUNBACK
 
 HOSTILE = '=1+1</script><img src=x onerror="alert(1)">\x1b[2J\u202e'
 
 
 @contextmanager
-def viewing(*folders):
+def viewing(*folders, before=()):
     """Yields its address. Ctrl-C must then end it quietly."""
-    with start_runback("view", *folders, "--no-browser") as viewer:
+    command = [*before, *RUNBACK, "view", *folders, "--no-browser"]
+    with Popen(command, stdout=PIPE, stderr=PIPE, text=True) as viewer:
         try:
             yield viewer.stdout.readline().strip()
         finally:

@@ -23,8 +23,8 @@ async def write_report_async(
 ) -> Path:
     """Write runs, sweeps, searches, trainings or audits as one page that needs no network.
 
-    `out` is by default `report.html` in the first folder. If it ends in `.csv`, it gets the table
-    of tasks alone. It may be an earlier report, and no other file. Returns its path.
+    `out` is by default `report.html` in the first folder. If it ends in `.csv`, it gets the first
+    page's table alone. It may be an earlier report, and no other file. Returns its path.
     """
     if not all(isinstance(folder, str | Path) for folder in folders):
         raise BadInput("give each folder as an argument of its own, with commas between")

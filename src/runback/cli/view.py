@@ -51,7 +51,8 @@ def view(
 def report(
     folders: Shown,
     out: Annotated[
-        Path | None, option("FILE", "A .html, or a .csv of the tasks. [default: DIR/report.html]")
+        Path | None,
+        option("FILE", "A .html, or a .csv of its first table. [default: DIR/report.html]"),
     ] = None,
     quiet: options.Quiet = False,
 ) -> None:
@@ -74,7 +75,7 @@ def shell(
 
     Nothing that you do in it changes the run. The exit status is the last command's.
 
-    Example: runback shell runs/terminal starter/write-file/reply/1
+    Example: runback shell runs/terminal starter/write-file
     """
     from runback.api.steps import revisit
     from runback.cli.prompt import converse

@@ -107,6 +107,13 @@ class Journal:
         query = "SELECT outcome FROM effects WHERE address = ? AND kind IN ('model', 'adopted')"
         return list(self._records(of, f"{query} ORDER BY rowid", address))
 
+    def calls_below(self, address: str, of: type[T]) -> dict[str, T]:
+        """The latest reply at each address below this one."""
+        query = f"SELECT address, outcome FROM effects WHERE kind = 'model' AND {_BELOW}"
+        with self._explained():
+            rows = self._db.execute(f"{query} ORDER BY rowid", (address,))
+            return {place: msgspec.json.decode(outcome, type=of) for place, outcome in rows}
+
     def cost(self) -> float:
         """What all the recorded calls cost, whether or not an episode still uses them."""
         total = "total(json_extract(outcome, '$.usage.cost'))"

@@ -198,10 +198,11 @@ class LocalSandbox:
             await self._workspaces.release(snapshots)
 
     def collect(self, named: set[str]) -> None:
-        """Delete every other snapshot. No workspace may be open."""
+        """Delete every other snapshot, unless another sandbox has their folder open."""
         if self._snapshots and self._snapshots.is_dir():
-            with suppress(OSError):
-                self._engine().collect(named)
+            with suppress(OSError), self._engine().presence.if_alone() as is_alone:
+                if is_alone:
+                    self._engine().collect(named)
 
     def _engine(self) -> "Engine":
         from runback.sandbox.workspaces.copies import CopyEngine

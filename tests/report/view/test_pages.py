@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+import urllib.request
 
 import pytest
 from hypothesis import given
@@ -11,13 +12,15 @@ import runback
 from runback.core.chat import Usage
 from runback.core.steps import Step
 from runback.core.verdict import Result, Verdict
-from runback.report.view.blocks import Chat, Node, Notice, Text, Tree, tree_of
+from runback.report.view.blocks import Bars, Chat, Node, Notice, Text, Tree, tree_of
 from runback.report.view.credit import gains_in, share_of
 from runback.report.view.gallery import Gallery
 from runback.runs.episode import Episode
 from tests.support.command import assert_refused
 from tests.support.command import runback as command
-from tests.support.tasks import scripted_pupil, write_tasks
+from tests.support.hosts import host
+from tests.support.tasks import code, plus, scripted_pupil, write_rows, write_tasks
+from tests.support.viewing import viewing
 
 
 def episode(parents, passes):
@@ -101,6 +104,31 @@ async def test_a_tool_worlds_changes_and_a_run_without_its_snapshots(tmp_path, c
     assert any(isinstance(b, Text) and b.form == "diff" and "\n+" in b.text for b in blocks)
     assert any(isinstance(b, Notice) and "has no snapshots" in b.text for b in blocks)
     assert not (tmp_path / "bare/snapshots").exists()
+
+
+async def test_a_critic_is_heard_and_a_fresh_start_counts_as_a_gain(tmp_path):
+    tasks, attempts = write_rows(tmp_path / "tasks.jsonl", [plus(1)]), iter(["x", "x - 1", "x + 1"])
+    model = runback.Scripted(lambda _: code(f"def plus_1(x):\n    return {next(attempts)}"))
+    usual = {"concurrency": 1, "progress": False}
+    await runback.run_async(tasks, model=model, method="resample", out=tmp_path / "a", **usual)
+    charts = [b for b in (await Gallery([tmp_path / "a"]).page("0")).blocks if isinstance(b, Bars)]
+    assert [bar.label for chart in charts for bar in chart.bars] == ["attempt 3", "turn 1"]
+
+    usual |= {"critic": runback.Scripted(lambda _: "Mind the sign."), "feedback": "tests,novice"}
+    model = runback.Scripted(lambda _: code("def plus_1(x):\n    return x"))
+    await runback.run_async(
+        tasks, model=model, method="refine", turns=2, out=tmp_path / "b", **usual
+    )
+    nodes = nodes_of(await Gallery([tmp_path / "b"]).page("0/0"))
+    assert [node.detail for node in nodes if node.label.startswith("Called")] == ["Mind the sign."]
+
+
+def test_a_run_that_is_read_only_is_shown_whole(chores, tmp_path):
+    mount = 'mount --bind -o ro "$0" "$0" && exec "$@"'
+    before = [*host("small_disk", tmp_path, "8m"), "sh", "-c", mount, str(chores)]
+    with viewing(chores, before=before) as url:
+        assert b"+two" in urllib.request.urlopen(f"{url}pages/0%2F0").read()
+    assert_refused(command("shell", chores, "task/0", before=before), 2, "read-only")
 
 
 def test_a_csv_holds_no_formula_and_no_escape_code(runs, tmp_path):

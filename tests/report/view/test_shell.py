@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 
+import runback as api
 from tests.support.command import RUNBACK, assert_refused, runback
 
 
@@ -48,6 +49,23 @@ def test_at_a_terminal_ctrl_c_stops_the_command_and_not_the_shell(chores):
         finally:
             shell.kill()
             os.close(ours), os.close(theirs)
+
+
+def test_it_opens_in_an_episode_under_way_and_outlasts_the_runs_end(tmp_path):
+    pipes, shells = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}, []
+
+    def agent(request):
+        if not request.messages[1:]:
+            return "```bash\necho one >notes.txt\n```"
+        command = [*RUNBACK, "shell", tmp_path / "run", "task/0/turn/1/reply/1"]
+        shells.append(shell := subprocess.Popen(command, **pipes))
+        print("echo two >>notes.txt; echo ready", file=shell.stdin, flush=True)
+        assert shell.stdout.readline() == "ready\n"
+        return "Done."
+
+    usual = {"method": "single", "limit": 1, "tool_calls": "text", "progress": False}
+    api.run("starter-terminal", model=api.Scripted(agent), out=tmp_path / "run", **usual)
+    assert shells[0].communicate("cat notes.txt\n", timeout=60)[0] == "one\ntwo\n"
 
 
 def test_bad_input(chores, runs):

@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
 
 from runback.core.chat import Message, Reply, Tool, Usage
 from runback.core.journal import Journal
-from runback.core.steps import Aside, Step
+from runback.core.steps import Aside, Step, in_order
 from runback.core.text import unfenced
 from runback.core.verdict import Verdict
 from runback.core.workspace import SNAPSHOT_NAME
@@ -52,10 +53,9 @@ class Reading:
     async def page(self, subtitle: str, status: str) -> Page:
         episode, gains = self.episode, gains_in(self.episode)
         nodes = [(s.parent, await self._node(s, gains.get(s.address))) for s in episode.steps]
-        addresses = {step.address for step in episode.steps}
-        for address, aside in episode.asides.items():
-            above = max((a for a in addresses if address.startswith(f"{a}/")), key=len, default="")
-            nodes.append((above, self._aside(address, aside)))
+        beside = {name: self._aside(name, aside) for name, aside in episode.asides.items()}
+        beside |= self._other_calls()
+        nodes += [(_nearest(episode, name), beside[name]) for name in sorted(beside, key=in_order)]
         figures = [
             Figure("Result", status, tone=tone_of(episode.passed)),
             Figure("Attempts", str(len(episode.attempts))),
@@ -138,13 +138,25 @@ class Reading:
             Message("user", aside.prompt),
             *(Message("assistant", r) for r in aside.replies),
         ]
-        blocks: list[Block] = [self._chat("A question outside the conversation", exchange)]
+        blocks: list[Block] = [self._chat(f"A question, at {address}", exchange)]
         if aside.replies[1:]:
             blocks.append(
                 Notice("It was asked twice, the second time with a reminder of the form.")
             )
         detail, badge = glimpse("".join(aside.replies[-1:])), "unread" * aside.unread
         return Node(f"{address}/asked", f"Asked: {aside.role}", detail, badge, "warn", blocks)
+
+    def _other_calls(self) -> dict[str, Node]:
+        """Such as those of a channel's critic, of which the journal has only the replies."""
+        if not (steps := self.episode.steps):
+            return {}
+        known, nodes = {step.address for step in steps} | self.episode.asides.keys(), {}
+        for address, reply in self.journal.calls_below(steps[0].address, Reply).items():
+            if address.removesuffix("/again") not in known:
+                label = f"Called: {address.removeprefix(f'{steps[0].address}/')}"
+                blocks: list[Block] = [self._chat("What it said", [reply.message])]
+                nodes[address] = Node(f"{address}/said", label, glimpse(reply.text), "", "", blocks)
+        return nodes
 
     def _chat(self, title: str, messages: Iterable[Message], *, folded: bool = False) -> Chat:
         said = (Said(message.role, _whole(message)) for message in messages)
@@ -189,6 +201,16 @@ def _credit(gain: Gain) -> Figure:
 def _whole(message: Message) -> str:
     calls = (f"{call.name}({call.arguments})" for call in message.calls)
     return "\n\n".join(filter(None, (message.content, *calls)))
+
+
+def _nearest(episode: Episode, address: str) -> str:
+    """The step whose address begins most like this one: the last such, or else the first of all."""
+
+    def shared(step: Step) -> int:
+        pairs = zip(step.address.split("/"), address.split("/"), strict=False)
+        return len([*takewhile(lambda pair: pair[0] == pair[1], pairs)])
+
+    return max([*episode.steps[:1], *episode.steps[:0:-1]], key=shared).address
 
 
 def _label(step: Step) -> str:

@@ -137,11 +137,20 @@ def _totals(summary: Summary, tasks: int) -> Iterator[Block]:
             f"{summary.tasks:,} of {tasks:,} episodes have ended. Quick successes end first, so "
             "the rate flatters the run."
         )
-    by_turn = [Bar(f"turn {t}", n, "good") for t, n in enumerate(summary.solved_by_turn, 1) if n]
+    by_turn = _gains("turn", summary.solved_by_turn)
+    # A fresh start is a new attempt at turn 1, so turns alone would hide what it gained.
+    by_attempt = _gains("attempt", summary.gain_by_attempt)
+    if not any(summary.gain_by_attempt[1:]) or summary.gain_by_attempt == summary.solved_by_turn:
+        by_attempt = []
     failures = [Bar(kind, n, "bad", filters=True) for kind, n in summary.failures.items()]
     faults = [Bar(glimpse(why), n, "warn") for why, n in list(summary.faults.items())[:8]]
-    charts = {"Gain by turn": by_turn, "Failures": failures, "Why episodes are unscored": faults}
+    charts = {"Gain by attempt": by_attempt, "Gain by turn": by_turn, "Failures": failures}
+    charts["Why episodes are unscored"] = faults
     yield from (Bars(title, bars) for title, bars in charts.items() if bars)
+
+
+def _gains(unit: str, counts: Sequence[int]) -> list[Bar]:
+    return [Bar(f"{unit} {number}", n, "good") for number, n in enumerate(counts, 1) if n]
 
 
 def _row(episode: Episode, link: str) -> Row:

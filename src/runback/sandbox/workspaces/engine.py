@@ -32,7 +32,7 @@ from runback.sandbox.workspaces.bases import Base, Bases
 from runback.sandbox.workspaces.crew import Crew
 from runback.sandbox.workspaces.ground import Grounds
 from runback.sandbox.workspaces.live import Live
-from runback.sandbox.workspaces.snapshots import Snapshot, Store, can_hold_layers, remove
+from runback.sandbox.workspaces.snapshots import Presence, Snapshot, Store, can_hold_layers, remove
 
 _SETUP_SECONDS = 600
 
@@ -54,7 +54,10 @@ class Engine:
         self._gets_images = gets_images
         self._users = host.workspace_users()
         self._store = Store(snapshots or Path(tempfile.mkdtemp("", "runback-", self._spare_disk())))
-        self._own = self._store.folder / "live" / os.urandom(8).hex()
+        live = self._store.folder / "live"
+        home = live if os.access(live, os.W_OK) else Path(tempfile.gettempdir())
+        self._own = home / os.urandom(8).hex()
+        self.presence = Presence(self._store.folder)
         self._temporary = self._own if snapshots else self._store.folder
         self._hidden = [*hidden, PACKAGE, cache_folder(), self._store.folder]
         self._toolchains, self._allow_network, self._remap = toolchains, allow_network, images
@@ -118,7 +121,7 @@ class Engine:
         if isinstance(origin, str) and start.isolation != self._isolation:
             raise SandboxFault(
                 f"the snapshot {origin} was made on the {start.isolation} level, and cannot be "
-                f"opened on the {self._isolation} level"
+                f"opened on the {self._isolation} level: see RUNBACK_ISOLATION"
             )
         environment = store.environment_of(start)
         image = await self._unpacked(environment.image) if environment.image else None
@@ -141,6 +144,7 @@ class Engine:
         await asyncio.gather(*(workspace.close() for workspace in list(self._open)))
         if self._crew:
             await self._crew.dismiss()
+        self.presence.close()
         remove(self._temporary)
 
     async def _unpacked(self, image: Image) -> Unpacked:

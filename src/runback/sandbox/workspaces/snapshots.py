@@ -7,10 +7,11 @@ live/        the files of open workspaces
 """
 
 import errno
+import fcntl
 import os
 import stat
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -132,6 +133,31 @@ class Store:
                 f"reads {FORMAT}: upgrade runback"
             )
         return msgspec.msgpack.decode(stored, type=Snapshot)
+
+
+class Presence:
+    """Each sandbox that uses a store holds a shared lock on it, as a viewer or a shell may too."""
+
+    def __init__(self, folder: Path) -> None:
+        self._descriptor = os.open(folder, os.O_RDONLY)
+        self._lock(fcntl.LOCK_SH)
+
+    @contextmanager
+    def if_alone(self) -> Iterator[bool]:
+        try:
+            yield self._lock(fcntl.LOCK_EX | fcntl.LOCK_NB)
+        finally:
+            self._lock(fcntl.LOCK_SH)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+    def _lock(self, how: int) -> bool:
+        try:
+            fcntl.flock(self._descriptor, how)
+        except OSError as error:  # Where nothing can be locked, there is no telling.
+            return not isinstance(error, BlockingIOError)
+        return True
 
 
 def can_hold_layers(folder: Path) -> bool:
