@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -61,6 +62,11 @@ class Message(Struct, frozen=True, omit_defaults=True):
     """The call that a tool answers."""
     echo: str = ""
     """That of the reply which it repeats."""
+
+
+def last_reply_at(messages: Sequence[Message]) -> int:
+    """The place of the assistant's last message. There must be one."""
+    return max(n for n, message in enumerate(messages) if message.role == "assistant")
 
 
 class Sampling(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from runback.core.chat import Reply
+from runback.core.chat import Reply, last_reply_at
 from runback.core.steps import Step
 from runback.core.task import Task
 from runback.core.verdict import Verdict
@@ -23,7 +23,7 @@ def turn_at(
 ) -> Turn:
     """The last of this path. `reply` is the call behind it, and `native` how tools were offered."""
     step, tools = steps[-1], getattr(task, "tools", ())
-    at = max(n for n, message in enumerate(step.messages) if message.role == "assistant")
+    at = last_reply_at(step.messages)
     observed = "\n\n".join(message.content for message in step.messages[at + 1 :])
     in_a_world = step.state is not None
     return Turn(

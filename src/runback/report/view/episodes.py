@@ -3,13 +3,13 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from pathlib import Path
 
 import msgspec
 
-from runback.core.chat import Message, Reply, Tool, Usage
+from runback.core.chat import Message, Reply, Tool, Usage, last_reply_at
 from runback.core.journal import Journal
+from runback.core.sequences import shared_length
 from runback.core.steps import Aside, Step, in_order
 from runback.core.text import unfenced
 from runback.core.verdict import Verdict
@@ -100,7 +100,7 @@ class Reading:
 
     def _reply(self, path: Sequence[Step], gain: Gain | None) -> Iterator[Block]:
         step = path[-1]
-        at = max(n for n, message in enumerate(step.messages) if message.role == "assistant")
+        at = last_reply_at(step.messages)
         call = next(reversed(self.journal.calls_at(step.address, Reply)), None)
         figures = [_credit(gain)] if gain else []
         figures += spent(call.usage)[1:] if call else []
@@ -207,8 +207,7 @@ def _nearest(episode: Episode, address: str) -> str:
     """The step whose address begins most like this one: the last such, or else the first of all."""
 
     def shared(step: Step) -> int:
-        pairs = zip(step.address.split("/"), address.split("/"), strict=False)
-        return len([*takewhile(lambda pair: pair[0] == pair[1], pairs)])
+        return shared_length(step.address.split("/"), address.split("/"))
 
     return max([*episode.steps[:1], *episode.steps[:0:-1]], key=shared).address
 

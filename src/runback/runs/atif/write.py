@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from runback.core.chat import Message, Reply, Tool, ToolCall, Usage
+from runback.core.chat import Message, Reply, Tool, ToolCall, Usage, last_reply_at
 from runback.core.chat_dicts import tool_as_dict
 from runback.core.journal import Journal
 from runback.core.records import fingerprint
@@ -97,7 +97,7 @@ def _outcome(plan: Plan, episode: Episode) -> atif.OfEpisode:
 def _around_the_reply(step: Step) -> tuple[Sequence[Message], Message, Sequence[Message]]:
     """The user's own agent may end without one."""
     messages = step.messages or (Message("assistant", ""),)
-    at = max(n for n, message in enumerate(messages) if message.role == "assistant")
+    at = last_reply_at(messages)
     return messages[:at], messages[at], messages[at + 1 :]
 
 

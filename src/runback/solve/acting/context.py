@@ -11,7 +11,7 @@ from itertools import chain, groupby
 
 from msgspec.structs import replace
 
-from runback.core.chat import Message, Reply, Request, Tool, ToolCall
+from runback.core.chat import Message, Reply, Request, Tool, ToolCall, last_reply_at
 from runback.core.errors import WindowFull
 from runback.core.run import Run
 from runback.core.steps import Cut, Step, Trajectory
@@ -56,8 +56,7 @@ def prompt_of(steps: Sequence[Step]) -> tuple[Message, ...]:
     for step in steps:
         if step.resent is not None:
             exchange = exchange[: step.resent] + step.messages
-    reply = max(n for n, message in enumerate(exchange) if message.role == "assistant")
-    return exchange[:reply]
+    return exchange[: last_reply_at(exchange)]
 
 
 def shown(steps: Sequence[Step], cut: Cut) -> tuple[Message, ...]:

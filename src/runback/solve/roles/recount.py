@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from runback.core.chat import Message
+from runback.core.chat import Message, last_reply_at
 from runback.core.steps import Step, Trajectory
 from runback.core.text import fenced, quote, shorten
 from runback.core.verdict import Verdict
@@ -52,7 +52,7 @@ def failures_in(verdict: Verdict, room: int = 1500) -> str:
 def turn_of(step: Step, room: int) -> str:
     if not step.is_reply:
         return f"The agent was told:\n{quote(step.messages[0].content, room)}"
-    at = max(n for n, message in enumerate(step.messages) if message.role == "assistant")
+    at = last_reply_at(step.messages)
     reply, seen = step.messages[at], step.messages[at + 1 :] or step.messages[:at]
     text = f"Turn {step.turn}. The agent wrote:\n{fenced(shorten(written_in(reply), room))}"
     if not (result := "\n".join(message.content for message in seen)):
